@@ -1,0 +1,25 @@
+"""The command line. Each command imports what it needs when it runs, so that --help is instant."""
+
+import sys
+
+import typer
+
+from markersift.cli.rank import rank
+from markersift.errors import InputError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(rank)
+
+
+@app.callback()
+def _about() -> None:
+    """Find the few features that matter among thousands."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command, and turn a user's mistake into a message."""
+    try:
+        app(arguments, prog_name="markersift")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        raise SystemExit(2) from None

@@ -1,0 +1,6 @@
+"""Simulated problems whose true features are known."""
+
+from markersift.datasets.papers import make_noda, make_pancreatic, make_torstensson
+from markersift.datasets.problem import Problem
+
+__all__ = ["Problem", "make_noda", "make_pancreatic", "make_torstensson"]

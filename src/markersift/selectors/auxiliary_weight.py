@@ -1,0 +1,180 @@
+"""Noda's auxiliary weights as a selector."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import ArrayLike, NDArray
+
+from markersift.errors import InputError
+from markersift.methods.auxiliary_weights import KEPT_WEIGHT, Settings, Table, fit_auxiliary_weights
+from markersift.methods.scaling import Scaling
+from markersift.network.losses import CLASS_LOSSES, squared_error
+from markersift.outcome import Outcome, Task
+from markersift.selectors import checks
+from markersift.selectors.base import Selector
+
+
+class AuxiliaryWeightSelector(Selector):
+    """Rank features by Noda's auxiliary weights, which follow a network's input gradients.
+
+    Parameters
+    ----------
+    n_features_to_select : int or None
+        None keeps the features whose weight ends at 0.1 or more. That controls no error rate.
+    invalidator : bool
+        Use the stochastic invalidator of the paper's Algorithm 2.
+    hidden_layer_sizes : sequence of int
+        The main network. The paper's run from (1000, 100, 100, 100, 100) to (2000, 300, 300, 300, 300, 300).
+    activation : {"silu", "relu", "tanh", "logistic", "hyperbola"}
+    loss : {"cross-entropy", "softmax-distance", "tanh-squared-error"}
+        For classes; "softmax-distance" is the paper's. Regression uses squared error.
+    n_rounds : int
+        The most times that a scout network shortlists the inputs. 0 trains the main network on all of them.
+    n_epochs : int or None
+        Of the main network, each round. None takes 300, or as many as make 3,000 steps if that is fewer.
+    learning_rate : float
+        Adam's.
+    l1 : float or None
+        L1 on the main network's first layer; later layers get a tenth. None takes 0.02 ÷ √samples.
+    weight_l1 : float
+        L1 on the auxiliary weights, the paper's "Lasso (AW)".
+    update_rate : float
+        The exponent u of the update a ← a·gᵘ.
+    batch_size, weight_batch_size : int
+        Samples for a step of the network, and for an update of the auxiliary weights.
+    task : {"auto", "classification", "regression"}
+    random_state : int, RandomState or None
+    n_jobs : int or None
+        Threads. None uses all cores.
+    device : str
+        "cpu" or "cuda".
+    verbose : int
+        Show a progress bar.
+
+    Attributes
+    ----------
+    auxiliary_weights_, feature_importances_ : ndarray of shape (features,)
+        From 0 to 1. Features outside the last shortlist have 0, and rank by how long they lasted.
+    ranking_ : ndarray of shape (features,)
+        1 is the best.
+    n_selected_ : int
+    history_ : DataFrame
+        About a row an epoch: `epoch`, `round`, `network`, `inputs`, `training_score` and `validation_score`.
+    score_name_ : str
+        "accuracy" or "R²".
+    """
+
+    def __init__(
+        self,
+        n_features_to_select: int | None = None,
+        *,
+        invalidator: bool = False,
+        hidden_layer_sizes: Sequence[int] = (128, 64),
+        activation: str = "silu",
+        loss: str = "cross-entropy",
+        n_rounds: int = 4,
+        n_epochs: int | None = None,
+        learning_rate: float = 0.003,
+        l1: float | None = None,
+        weight_l1: float = 0.0,
+        update_rate: float = 0.03,
+        batch_size: int = 800,
+        weight_batch_size: int = 2400,
+        task: Task = "auto",
+        random_state: int | np.random.RandomState | None = None,
+        n_jobs: int | None = None,
+        device: str = "cpu",
+        verbose: int = 0,
+    ) -> None:
+        self.n_features_to_select = n_features_to_select
+        self.invalidator = invalidator
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.activation = activation
+        self.loss = loss
+        self.n_rounds = n_rounds
+        self.n_epochs = n_epochs
+        self.learning_rate = learning_rate
+        self.l1 = l1
+        self.weight_l1 = weight_l1
+        self.update_rate = update_rate
+        self.batch_size = batch_size
+        self.weight_batch_size = weight_batch_size
+        self.task = task
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.device = device
+        self.verbose = verbose
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        *,
+        X_val: ArrayLike | None = None,
+        y_val: ArrayLike | None = None,
+    ) -> Self:
+        """Learn the weights.
+
+        Parameters
+        ----------
+        X : array or DataFrame of shape (samples, features)
+        y : array of shape (samples,)
+        groups : array of shape (samples,), optional
+            Has no effect, since this method makes no split.
+        X_val, y_val : optional
+            Other samples to score in `history_`. Nothing is learned from them.
+        """
+        if (X_val is None) != (y_val is None):
+            raise InputError("Give both X_val and y_val, or neither.")
+        with self._fitting(X, y, groups) as data:
+            scaling = Scaling.of(data.X)
+            varies = scaling.scale > 0
+
+            def table(matrix: NDArray, outcome: Outcome) -> Table:
+                arrays = scaling.apply(matrix).compress(varies, 1), outcome.matrix(data.outcome.values)
+                return Table(*(torch.as_tensor(array, device=data.device) for array in arrays))
+
+            validation = None
+            if X_val is not None and y_val is not None:
+                validation = table(self._matrix(X_val, reset=False), data.outcome.like(y_val))
+                if len(validation.inputs) != np.size(y_val):
+                    raise InputError("X_val and y_val have different numbers of samples.")
+            settings = self._settings(data.outcome)
+            result = fit_auxiliary_weights(
+                table(data.X, data.outcome), validation, settings, data.random, data.progress
+            )
+
+        self.auxiliary_weights_, survival = np.zeros((2, len(varies)))
+        self.auxiliary_weights_[varies], survival[varies] = result.weights, result.survival
+        self.history_ = pd.DataFrame(result.history)
+        self.score_name_ = "R²" if data.outcome.is_regression else "accuracy"
+        self._rank(varies, self.auxiliary_weights_, survival, int((result.weights >= KEPT_WEIGHT).sum()))
+        return self
+
+    def _settings(self, outcome: Outcome) -> Settings:
+        samples, batch_size = len(outcome.values), checks.whole("batch_size", self.batch_size, 1)
+        batches = -(-samples // batch_size)
+        steps = min(300 * batches, 3000)
+        class_loss = CLASS_LOSSES[checks.choice("loss", self.loss, CLASS_LOSSES)]
+        hidden, activation = checks.architecture(self.hidden_layer_sizes, self.activation)
+        return Settings(
+            hidden=hidden,
+            activation=activation,
+            loss=squared_error if outcome.is_regression else class_loss,
+            is_regression=outcome.is_regression,
+            rounds=checks.whole("n_rounds", self.n_rounds, 0),
+            steps=steps if self.n_epochs is None else batches * checks.whole("n_epochs", self.n_epochs, 1),
+            rate=checks.number("learning_rate", self.learning_rate, zero=False),
+            l1=0.02 / samples**0.5 if self.l1 is None else checks.number("l1", self.l1),
+            weight_l1=checks.number("weight_l1", self.weight_l1),
+            update_rate=checks.number("update_rate", self.update_rate),
+            batch_size=batch_size,
+            batches_per_update=round(
+                checks.whole("weight_batch_size", self.weight_batch_size, batch_size) / batch_size
+            ),
+            invalidator=bool(self.invalidator),
+        )
