@@ -4,11 +4,13 @@ import sys
 
 import typer
 
+from markersift.cli.demo import demo
 from markersift.cli.rank import rank
 from markersift.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command()(rank)
+for command in demo, rank:
+    app.command()(command)
 
 
 @app.callback()

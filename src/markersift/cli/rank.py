@@ -1,39 +1,44 @@
 """markersift rank: the quick answer."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
-
-class Method(StrEnum):
-    LASSO_PATH = "lasso-path"
-    AUXILIARY_WEIGHT = "auxiliary-weight"
+from markersift.cli.options import Device, Jobs, Method, MethodOption, Seed, Task, TaskOption
+from markersift.errors import InputError, counted
 
 
 def rank(
-    data: Annotated[Path, typer.Argument(help="A CSV, TSV or Excel table.")],
-    target: Annotated[str, typer.Option(help="The column to explain.")],
-    method: Method = Method.LASSO_PATH,
-    groups: Annotated[str | None, typer.Option(help="The column that names each sample's subject.")] = None,
-    sheet: Annotated[str | None, typer.Option(help="The workbook's sheet.")] = None,
-    exclude: Annotated[list[str] | None, typer.Option(help="A column to leave out.")] = None,
-    seed: int = 0,
+    data: Annotated[Path, Argument(help="A CSV, TSV or Excel table.")],
+    target: Annotated[str, Option(help="The column to explain.")],
+    groups: Annotated[str | None, Option(help="The column that names each sample's subject.")] = None,
+    sheet: Annotated[str | None, Option(help="The workbook's sheet.")] = None,
+    exclude: Annotated[list[str] | None, Option(help="A column to leave out.")] = None,
+    method: MethodOption = Method.LASSO_PATH,
+    task: TaskOption = Task.AUTO,
+    top: Annotated[int, Option(min=1, help="How many features to print.")] = 30,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    device: Device = "cpu",
 ) -> None:
     """Rank the features of a table."""
+    import pandas as pd
+
     from markersift import AuxiliaryWeightSelector, LassoPathSelector, read
+    from markersift.cli.printing import notify, print_table
+    from markersift.outcome import could_be_either
 
     cohort = read(data, target=target, groups=groups, sheet=sheet, exclude=exclude or ())
-    for notice in cohort.notices:
-        typer.echo(notice, err=True)
-    if missing := int(cohort.X.isna().sum().sum()):
-        typer.echo(f"Filled {missing:,} missing values with their columns' medians.", err=True)
+    notify(cohort.notices)
+    if task is Task.AUTO and could_be_either(cohort.y):
+        raise InputError(f"'{target}' could be classes or a number. Give --task classification or --task regression.")
+    X = cohort.X
+    if missing := int(X.isna().sum().sum()):
+        notify([f"Filled {counted(missing, 'missing value')} with their columns' medians."])
+        X = X.fillna(X.median().fillna(0))
     kind = LassoPathSelector if method is Method.LASSO_PATH else AuxiliaryWeightSelector
-    selector = kind(random_state=seed, verbose=1).fit(
-        cohort.X.fillna(cohort.X.median()).fillna(0), cohort.y, cohort.groups
-    )
-    for position in selector.ranking_.argsort():
-        typer.echo(
-            f"{selector.ranking_[position]:4}  {selector.feature_importances_[position]:.3f}  {cohort.X.columns[position]}"
-        )
+    selector = kind(task=task.value, random_state=seed, n_jobs=jobs, device=device, verbose=1)
+    selector.fit(X, cohort.y, cohort.groups)
+    columns = {"feature": X.columns, "importance": selector.feature_importances_, "selected": selector.get_support()}
+    print_table(pd.DataFrame({"rank": selector.ranking_, **columns}).sort_values("rank").head(top))

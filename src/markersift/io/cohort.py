@@ -30,7 +30,7 @@ def _table(path: Path, sheet: str | None) -> pd.DataFrame:
             return pd.read_excel(path, sheet_name=sheet or 0, engine="calamine")
         text = str(from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or "")
         dialect = clevercsv.Sniffer().sniff("\n".join(text.splitlines()[:20]), delimiters=",;\t")
-        return pd.read_csv(StringIO(text), sep=dialect and dialect.delimiter or ",")
+        return pd.read_csv(StringIO(text), sep=(dialect and dialect.delimiter) or ",")
     except (OSError, ValueError, CalamineError) as error:
         raise InputError(f"Cannot read {path}: {error}") from error
 

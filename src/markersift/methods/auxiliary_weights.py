@@ -69,7 +69,7 @@ class Epoch(NamedTuple):
 
 
 class Result(NamedTuple):
-    """Weights of shape (features,), how long each feature lasted in the last scout, and the history."""
+    """Weights of shape (features,), the longest that each feature lasted in a scout, and the history."""
 
     weights: NDArray
     survival: NDArray
@@ -134,7 +134,7 @@ class _Run:
         self.history.append(Epoch(self.steps / steps_an_epoch, self.round, name, len(gate.weights), *scores))
 
     def scout(self, progress: Progress) -> tuple[Tensor, Tensor]:
-        """Anneal all inputs down to the shortlist. Also gives each input's stage of leaving, plus its last weight."""
+        """Anneal all inputs down to the shortlist, best first. Also gives how long each input lasted."""
         live = torch.arange(self.features, device=self.device)
         networks, gate = self.start(live, (SCOUT_UNITS,), "hyperbola", 0.1), self.gate(live, 0.8)
         survival = torch.zeros(self.features, device=self.device)
@@ -202,12 +202,15 @@ def fit_auxiliary_weights(
     weights, survival = torch.zeros(run.features, device=run.device), torch.zeros(run.features, device=run.device)
     rounds = settings.rounds if run.features > SHORTLIST else 0
     parts = 2 * max(rounds, 1)
+    favourites: list[Tensor] = []
     for index in range(max(rounds, 1)):
         run.round = index + 1
         if rounds:
             shortlist, lasted = run.scout(part(progress, 2 * index, parts))
             survival = torch.maximum(survival, lasted)
-            columns = torch.cat([shortlist, (weights >= KEPT_WEIGHT).nonzero()[:, 0]]).unique()
+            columns = torch.cat([shortlist, *favourites, (weights >= KEPT_WEIGHT).nonzero()[:, 0]]).unique()
+            # Scouts of different rounds may each find a part of a set that only works whole.
+            favourites.append(shortlist[: SHORTLIST // 3])
         refined = run.refine(columns, part(progress, 2 * index + 1, parts) if rounds else progress)
         weights = torch.zeros_like(weights).index_copy_(0, columns, refined)
         if run.history[-1].training_score > 0.99:  # Nothing is left for another scout to explain.

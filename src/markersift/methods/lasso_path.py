@@ -37,7 +37,7 @@ class Settings:
 
 
 class Record(NamedTuple):
-    """What each network came to. Arrays have the shape (variants, splits), and `magnitudes` (variants, splits, features).
+    """What each network came to. Arrays have the shape (variants, splits); `magnitudes` adds features.
 
     A variant is a strength, or an input left out. Errors are the unpenalised loss. Misclassification is NaN for a
     regression.
@@ -177,15 +177,18 @@ def path_scores(strengths: NDArray, path: Record, best: int) -> dict[str, NDArra
     }
 
 
-def surviving_count(path: Record, best: int, constant_error: float) -> int:
-    """How many inputs most splits keep, at the greatest strength within one standard error of the best.
+def best_strength(path: Record, tie_margin: float) -> int:
+    """The position of the greatest strength whose validation error ties with the least, zero strength aside."""
+    errors = path.validation_error[1:]
+    means = errors.mean(1)
+    limit = means.min() + tie_margin * errors[means.argmin()].std(ddof=1)
+    return 1 + int(np.flatnonzero(means <= limit)[-1])
 
-    A constant prediction is the sparsest model of all, so if it is within that margin the count is zero.
-    """
-    errors = path.validation_error.mean(1)
-    limit = errors[best] + path.validation_error[best].std(ddof=1) / np.sqrt(path.validation_error.shape[1])
-    if constant_error <= limit:
+
+def surviving_count(path: Record, best: int, constant_error: float) -> int:
+    """How many inputs most splits keep at the best strength: none, unless some network clearly beats a constant."""
+    errors = path.validation_error[path.validation_error.mean(1).argmin()]
+    if errors.mean() + errors.std(ddof=1) / np.sqrt(len(errors)) >= constant_error:
         return 0
     # A hundredth of the largest magnitude counts as gone, since the thesis's sign gradient never reaches zero.
-    kept = normalised(path.magnitudes[np.flatnonzero(errors <= limit)[-1]]) > 0.01
-    return int((kept.mean(0) > 0.5).sum())
+    return int(((normalised(path.magnitudes[best]) > 0.01).mean(0) > 0.5).sum())

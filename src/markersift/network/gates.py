@@ -35,7 +35,8 @@ class AuxiliaryWeightGate(torch.nn.Module):
     batches_per_update : int
         Batches whose contributions are pooled for one update.
     quantile : float
-        Contributions are divided by this quantile of them, to give g. Weights are capped at 1.
+        Contributions are divided by this quantile of them, to give g. Weights are capped at 1. Among hundreds of
+        inputs, 0.8 gives weak ones longer to show themselves.
     l1 : float
         Taken off every weight for each batch.
     invalidator : bool
@@ -58,7 +59,7 @@ class AuxiliaryWeightGate(torch.nn.Module):
         n_features: int,
         update_rate: float = 0.03,
         batches_per_update: int = 3,
-        quantile: float = 0.8,
+        quantile: float = 1.0,
         l1: float = 0.0,
         invalidator: bool = False,
         random_state: int = 0,

@@ -48,10 +48,7 @@ def cross_entropy(outputs: Tensor, targets: Tensor, weights: Tensor) -> tuple[Te
 def softmax_distance(outputs: Tensor, targets: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
     """Noda's |softmax(y) − L|, read as the sum of absolute differences: twice the probability of being wrong."""
     chance = probabilities(outputs)
-    if outputs.shape[1] == 1:
-        right = 1 - (chance - targets).abs()
-    else:
-        right = (chance * targets).sum(1, keepdim=True)
+    right = 1 - (chance - targets).abs() if outputs.shape[1] == 1 else (chance * targets).sum(1, keepdim=True)
     return 2 * ((1 - right) * weights).sum((1, 2)), 2 * right * (chance - targets) * weights
 
 

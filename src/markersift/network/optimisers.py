@@ -35,7 +35,7 @@ class Optimiser(Protocol):
 
 @dataclass(frozen=True)
 class BoldDriver:
-    """Gradient descent whose rate follows Torstensson's equation 22, with γ = `decay`."""
+    """Gradient descent whose rate follows Torstensson's equation 22, with `decay` as its gamma."""
 
     rate: float = 0.3
     decay: float = 0.7

@@ -114,8 +114,8 @@ class Training(NamedTuple):
 def take(batched: Batched, chosen: Tensor) -> Batched:
     """Copy the part of `Networks`, `Samples` or a `Penalty` that belongs to some of the networks."""
     values: dict[str, Any] = {field.name: getattr(batched, field.name) for field in fields(batched)}
-    own = {name: value[chosen] for name, value in values.items() if isinstance(value, Tensor) and name != "inputs"}
-    return replace(batched, **(values | own))
+    values |= {name: value[chosen] for name, value in values.items() if isinstance(value, Tensor) and name != "inputs"}
+    return replace(batched, **values)
 
 
 def _batches(samples: Samples, size: int | None, seed: int) -> Iterator[Tensor | None]:

@@ -75,7 +75,7 @@ class AuxiliaryWeightSelector(Selector):
         hidden_layer_sizes: Sequence[int] = (128, 64),
         activation: str = "silu",
         loss: str = "cross-entropy",
-        n_rounds: int = 4,
+        n_rounds: int = 6,
         n_epochs: int | None = None,
         learning_rate: float = 0.003,
         l1: float | None = None,

@@ -1,6 +1,7 @@
 """Checks of parameters and data, with messages that name the cause."""
 
 from collections.abc import Collection, Sequence
+from itertools import compress
 from numbers import Integral, Real
 
 import numpy as np
@@ -59,12 +60,12 @@ def refuse_non_finite(X: NDArray, names: Sequence[object], allow_nan: bool) -> N
     infinite = np.isinf(np.fmax.reduce(X)) | np.isinf(np.fmin.reduce(X))
     if infinite.any():
         raise InputError(
-            f"These columns contain infinity: {examples(names[i] for i in np.flatnonzero(infinite))}. "
+            f"These columns contain infinity: {examples(compress(names, infinite))}. "
             "A logarithm of zero is the usual cause."
         )
     if not allow_nan and (missing := np.isnan(X.max(0))).any():
         raise InputError(
-            f"These columns have missing values (NaN): {examples(names[i] for i in np.flatnonzero(missing))}. "
+            f"These columns have missing values (NaN): {examples(compress(names, missing))}. "
             "Fill them in first, for example with SimpleImputer in a Pipeline."
         )
 

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from markersift.errors import InputError
 from markersift.methods.folds import held_out_masks
-from markersift.methods.lasso_path import CrossValidation, Settings, path_scores, surviving_count
+from markersift.methods.lasso_path import CrossValidation, Settings, best_strength, path_scores, surviving_count
 from markersift.methods.rankings import ranks
 from markersift.network.losses import CLASS_LOSSES, squared_error
 from markersift.network.optimisers import OPTIMISERS
@@ -30,13 +30,15 @@ class LassoPathSelector(Selector):
     Parameters
     ----------
     n_features_to_select : int or None
-        None keeps as many as survive the strongest penalty that validates within one standard error of the best.
-        That controls no error rate.
+        None keeps as many as survive at `alpha_`, or none if no network beats a constant. That controls no error rate.
     rank_by : {"optimum", "area", "retention"}
         The normalised magnitude at the best strength, its area over the path, or the share of the unpenalised
         magnitude that is left at the best strength.
     alphas : int or sequence of float
         The strengths, or how many to derive from the data. Unpenalised networks are always trained too.
+    tie_margin : float
+        Validation errors within this many standard deviations (over the splits) of the least are ties, and the
+        greatest strength wins a tie. 0 takes the least error, as the thesis does.
     hidden_layer_sizes : sequence of int
     activation : {"tanh", "logistic", "relu", "silu", "hyperbola"}
     loss : {"tanh-squared-error", "cross-entropy", "softmax-distance"}
@@ -67,7 +69,7 @@ class LassoPathSelector(Selector):
     alphas_ : ndarray of shape (alphas,)
         Ascending.
     alpha_ : float
-        The strength of least validation error.
+        The best strength, by validation error.
     magnitudes_ : ndarray of shape (alphas, features)
         Each input's summed absolute first-layer weights, averaged over the splits.
     errors_ : DataFrame
@@ -87,6 +89,7 @@ class LassoPathSelector(Selector):
         *,
         rank_by: Literal["optimum", "area", "retention"] = "optimum",
         alphas: int | Sequence[float] = 12,
+        tie_margin: float = 1.0,
         hidden_layer_sizes: Sequence[int] = (16,),
         activation: str = "tanh",
         loss: str = "tanh-squared-error",
@@ -95,7 +98,7 @@ class LassoPathSelector(Selector):
         exact_zeros: bool = True,
         optimiser: str = "adam",
         learning_rate: float | None = None,
-        max_steps: int = 600,
+        max_steps: int = 400,
         tol: float = 1e-3,
         n_folds: int = 5,
         n_repeats: int = 1,
@@ -108,6 +111,7 @@ class LassoPathSelector(Selector):
         self.n_features_to_select = n_features_to_select
         self.rank_by = rank_by
         self.alphas = alphas
+        self.tie_margin = tie_margin
         self.hidden_layer_sizes = hidden_layer_sizes
         self.activation = activation
         self.loss = loss
@@ -137,6 +141,7 @@ class LassoPathSelector(Selector):
             Each sample's subject. A subject is never on both sides of a split.
         """
         checks.choice("rank_by", self.rank_by, ("optimum", "area", "retention"))
+        tie_margin = checks.number("tie_margin", self.tie_margin)
         with self._fitting(X, y, groups) as data:
             validation = self._cross_validation(data)
             self.alphas_ = self._strengths(validation)
@@ -147,7 +152,7 @@ class LassoPathSelector(Selector):
         for name, values in zip(self.path_._fields[:4], self.path_, strict=False):
             columns[name], columns[f"{name}_sd"] = values.mean(1), values.std(1, ddof=1)
         self.errors_ = pd.DataFrame(columns, pd.Index(strengths, name="alpha"))
-        best = 1 + int(columns["validation_error"][1:].argmin())
+        best = best_strength(self.path_, tie_margin)
         self.alpha_, self.magnitudes_ = float(strengths[best]), self.path_.magnitudes[1:].mean(1)
         scores = path_scores(strengths, self.path_, best)
         self.rankings_ = {name: ranks(validation.varies, score, scores["area"]) for name, score in scores.items()}

@@ -1,0 +1,133 @@
+import numpy as np
+import pytest
+import torch
+
+from markersift import DivergenceError, InputError, LassoPathSelector, compare_rankings, read
+from markersift.datasets import make_torstensson
+from markersift.methods.folds import held_out_masks
+from markersift.methods.lasso_path import CrossValidation, Record, Settings, best_strength, path_scores
+from markersift.methods.progress import silent
+from markersift.network.losses import squared_error
+from markersift.network.optimisers import Adam
+from markersift.network.penalties import L1
+from markersift.network.training import Schedule
+from markersift.outcome import Outcome
+from markersift.report import plot_errors, plot_log_magnitudes, plot_normalised_magnitudes
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    X = np.random.default_rng(0).normal(size=(200, 10))
+    y = 2 * X[:, 7] + X[:, 4] > 0
+    return LassoPathSelector(alphas=6, random_state=0).fit(X, y), X, y
+
+
+def test_pima_agrees_with_the_thesis(data):
+    cohort = read(data / "pima/diabetes.csv", target="Outcome")
+    selector = LassoPathSelector(random_state=0).fit(cohort.X, cohort.y)
+    rank = dict(zip(cohort.X.columns, selector.ranking_, strict=True))
+    assert (rank["Glucose"] <= 2, rank["BMI"] <= 3, rank["SkinThickness"] >= 6) == (True, True, True)
+    wrong = selector.errors_["validation_misclassification"]
+    assert wrong[selector.alpha_] == pytest.approx(0.23, abs=0.02)
+    assert wrong[0] > wrong[selector.alpha_] + 0.02
+
+
+def test_the_generated_set_agrees_with_the_thesis():
+    X, y, _ = make_torstensson(random_state=7)
+    selector = LassoPathSelector(random_state=0).fit(X, y)
+    for ranking in selector.rankings_["optimum"], selector.rankings_["area"]:
+        assert ranking[[0, 2]].max() <= 3
+        assert ranking[8:].min() == 9
+
+
+def test_the_three_scores_and_the_best_strength():
+    magnitudes = np.array([[4.0, 2], [2, 2], [0.5, 1], [0, 9]])[:, None].repeat(2, 1)
+    errors = np.array([[0.5, 0.5], [0.2, 0.3], [0.3, 0.3], [0.6, 0.6]])
+    path = Record(None, errors, None, None, magnitudes, None, None)
+    assert (best_strength(path, 0), best_strength(path, 1)) == (1, 2)
+    scores = path_scores(np.array([0, 1, 3, 9]), path, 2)
+    assert scores["optimum"].tolist() == [0.5, 1]
+    assert scores["area"] == pytest.approx([2.5 / 3, 2.75 / 3])
+    assert scores["retention"].tolist() == [0.125, 0.5]
+
+
+def test_held_out_samples_change_neither_scaling_nor_training():
+    random = np.random.default_rng(0)
+    X, held_out = random.normal(size=(60, 3)), np.arange(60)[None] < 20
+    y = X[:, 0] + random.normal(size=60)
+    settings = Settings((4,), "tanh", squared_error, L1, (1,), Adam(), Schedule(40))
+    records = [
+        CrossValidation(
+            X + shift * held_out.T, Outcome.of(y + shift * held_out[0]), held_out, settings, [0], torch.device("cpu")
+        ).run(np.array([0.01]), silent)
+        for shift in (0, 9)
+    ]
+    np.testing.assert_allclose(records[0].magnitudes, records[1].magnitudes, atol=1e-3)
+    assert records[1].validation_error > 5 * records[0].validation_error
+
+
+@pytest.mark.parametrize("regression", [False, True])
+def test_folds_keep_subjects_whole_and_balanced(regression):
+    subjects = np.arange(120) // 3
+    y = subjects + 0.5 if regression else subjects < 10
+    masks = held_out_masks(Outcome.of(y), subjects, 5, 2, np.random.default_rng(0))
+    assert masks.sum(0).tolist() == [2] * 120
+    assert not np.array_equal(masks[:5], masks[5:])
+    for mask in masks:
+        assert not set(subjects[mask]) & set(subjects[~mask])
+        assert (subjects[mask] < 10).sum() == 6
+
+
+def test_groups_stop_replicates_from_passing_for_signal():
+    random = np.random.default_rng(0)
+    X, y, groups = (part.repeat(4, 0) for part in (random.normal(size=(40, 30)), np.arange(40) % 2, np.arange(40)))
+    selector = LassoPathSelector(alphas=4, random_state=0)
+    assert selector.fit(X, y).errors_["validation_misclassification"].min() < 0.15
+    assert selector.fit(X, y, groups).errors_["validation_misclassification"].min() > 0.3
+    assert not selector.get_support().any()
+
+
+def test_retraining_and_removal(fitted):
+    selector, X, y = fitted
+    assert selector.magnitudes_.shape == (6, 10)
+    assert selector.subset("top", 2).tolist() == [4, 7]
+    assert selector.subset("first", 2).tolist() == [0, 1]
+    top, bottom = (selector.retrain(X, y, selector.subset(end, 2)).errors_ for end in ("top", "bottom"))
+    assert top["validation_misclassification"].min() < 0.1 < 0.35 < bottom["validation_misclassification"].min()
+    assert selector.removal_ranking(X, y)[[7, 4]].tolist() == [1, 2]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"optimiser": "rprop", "activation": "logistic"},
+        {"optimiser": "bold-driver", "exact_zeros": False, "rank_by": "area"},
+        {"hidden_layer_sizes": (8, 8), "activation": "relu", "layer_factors": (1, 0.1, 0.1), "loss": "cross-entropy"},
+        {"penalty": "group-l1", "rank_by": "retention", "n_repeats": 2},
+        {"penalty": "l2"},
+    ],
+)
+def test_other_settings_find_the_features(fitted, settings):
+    selector = LassoPathSelector(2, alphas=[0.003, 0.03], random_state=0, **settings).fit(*fitted[1:])
+    assert selector.get_support(indices=True).tolist() == [4, 7]
+
+
+def test_missing_values_and_divergence_are_named(fitted):
+    _, X, y = fitted
+    with pytest.raises(InputError, match="missing values"):
+        LassoPathSelector().fit(np.where(X > 2, np.nan, X), y)
+    with pytest.raises(DivergenceError):
+        LassoPathSelector(optimiser="bold-driver", learning_rate=1e9, activation="relu").fit(X, X[:, 0])
+
+
+def test_table_7_measures():
+    assert compare_rankings([1, 2, 3, 4, 5], [3, 5, 2, 1, 4], top=3) == (2, 1.5)
+
+
+def test_plots_draw_the_path(fitted):
+    selector = fitted[0]
+    line = plot_errors(selector).axes[0].containers[1].lines[0]
+    np.testing.assert_allclose(line.get_ydata().astype(float), selector.errors_["validation_error"].iloc[1:])
+    for plot, expected in (plot_log_magnitudes, np.log10(selector.magnitudes_[0, 7])), (plot_normalised_magnitudes, 1):
+        line = plot(selector).axes[0].lines[1]
+        assert (line.get_label(), line.get_ydata()[0]) == ("x7", pytest.approx(expected))
