@@ -11,6 +11,7 @@ _HOMES = {
     "DivergenceError": "errors",
     "InputError": "errors",
     "LassoPathSelector": "selectors.lasso_path",
+    "MarkerSelector": "selectors.marker",
     "compare_rankings": "methods.rankings",
     "read": "io",
 }

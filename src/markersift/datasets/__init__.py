@@ -1,6 +1,7 @@
 """Simulated problems whose true features are known."""
 
+from markersift.datasets.kinds import KINDS, make_problem
 from markersift.datasets.papers import make_noda, make_pancreatic, make_torstensson
 from markersift.datasets.problem import Problem
 
-__all__ = ["Problem", "make_noda", "make_pancreatic", "make_torstensson"]
+__all__ = ["KINDS", "Problem", "make_noda", "make_pancreatic", "make_problem", "make_torstensson"]

@@ -2,15 +2,9 @@
 
 import numpy as np
 
-from markersift.datasets.problem import Problem
-from markersift.errors import InputError
+from markersift.datasets.problem import Problem, require_features
 
 _NODA_SHIFTS = np.array([0.5, -0.4, 0.3, 0.25, -0.15, 0.05, 0.3, -0.2, 0.1, -0.2, 0.1, 0], dtype=np.float32)
-
-
-def _require_features(n_features: int, least: int) -> None:
-    if n_features < least:
-        raise InputError(f"This problem has {least} true features, so n_features cannot be {n_features}.")
 
 
 def make_noda(n_samples: int = 27_000, n_features: int = 1000, random_state: int | None = None) -> Problem:
@@ -18,7 +12,7 @@ def make_noda(n_samples: int = 27_000, n_features: int = 1000, random_state: int
 
     The twelve true features sit at random columns. `true_features.reshape(4, 3)` gives the triples.
     """
-    _require_features(n_features, 12)
+    require_features(n_features, 12)
     random = np.random.default_rng(random_state)
     true = random.permutation(n_features)[:12]
     X = random.standard_normal((n_samples, n_features), dtype=np.float32)
@@ -32,7 +26,7 @@ def make_torstensson(n_samples: int = 1500, n_features: int = 12, random_state: 
 
     The classes are the two halves of x1·x2 + x1² + x3·x4 + 4·x5·x6 + 2·x7·x8 + exp(x3).
     """
-    _require_features(n_features, 8)
+    require_features(n_features, 8)
     random = np.random.default_rng(random_state)
     # The unused inputs are drawn last, so that the sets of 8 and 12 share their first eight, as in the thesis.
     x = np.vstack([random.standard_normal((4, n_samples)), random.integers(2, size=(4, n_samples))])
@@ -48,7 +42,7 @@ def make_pancreatic(n_samples: int = 341, n_features: int = 351, random_state: i
     Proteins are correlated in families of nine, at about 0.3. Twelve of them differ between cases and controls, by
     1 down to 0.4 standard deviations.
     """
-    _require_features(n_features, 12)
+    require_features(n_features, 12)
     random = np.random.default_rng(random_state)
     true = random.permutation(n_features)[:12]
     y = random.permutation(n_samples) % 2

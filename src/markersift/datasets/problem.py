@@ -4,6 +4,14 @@ from typing import NamedTuple
 
 from numpy.typing import NDArray
 
+from markersift.errors import InputError
+
+
+def require_features(n_features: int, true_features: int) -> None:
+    """Refuse a table too narrow for its true features."""
+    if n_features < true_features:
+        raise InputError(f"This problem has {true_features} true features, so n_features cannot be {n_features}.")
+
 
 class Problem(NamedTuple):
     """A simulated table.

@@ -35,6 +35,8 @@ def computing(n_jobs: int | None) -> Iterator[None]:
     threads = before if n_jobs is None else effective_n_jobs(n_jobs)
     # PyTorch has no getter for flushing, so see what becomes of a denormal.
     flushing = bool(torch.tensor(1e-30, dtype=torch.float32) * 1e-10 == 0)
+    # glibc returns large blocks to the system, and faults them in again, until it has seen one this large freed.
+    torch.empty(31 << 20, dtype=torch.uint8)
     torch.set_num_threads(threads)
     try:
         # A thread inherits the flushing of its parent for life, so start the pool before turning it on.

@@ -58,9 +58,9 @@ class Samples:
 
     def rows(self, rows: Tensor) -> "Samples":
         """Some of the samples, weighted so that their error estimates that of all."""
-        weights = self.weights.index_select(2, rows) * (len(self.inputs) / len(rows))
-        inputs, targets = self.inputs.index_select(0, rows), self.targets.index_select(2, rows)
-        offset = None if self.offset is None else self.offset.index_select(2, rows)
+        weights = self.weights[..., rows] * (len(self.inputs) / len(rows))
+        inputs, targets = self.inputs.index_select(0, rows), self.targets[..., rows]
+        offset = None if self.offset is None else self.offset[..., rows]
         return Samples(inputs, targets, weights, self.scale, self.centre, offset)
 
 

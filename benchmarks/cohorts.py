@@ -1,0 +1,61 @@
+"""Public cohorts as X, y and groups, prepared without their labels, and the score of a panel on them."""
+
+import numpy as np
+import pandas as pd
+from common import CANCERSEEK, DATA
+from scipy.io import loadmat
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import StratifiedGroupKFold
+from sklearn.preprocessing import StandardScaler
+
+
+def _cohort(table, labels, subjects=None, logarithms=False):
+    table = pd.DataFrame(table, dtype=float).dropna(axis=1, thresh=len(table) / 2)
+    table = table.fillna(table.median()).loc[:, table.nunique() > 1]
+    if logarithms:
+        table = np.log(table + table[table > 0].min() / 2)
+    subjects = np.arange(len(table)) if subjects is None else np.asarray(subjects)
+    return table.to_numpy(np.float32), np.unique(np.ravel(labels), return_inverse=True)[1], subjects
+
+
+def load_cohorts():
+    """Nine real cohorts and MADELON, by name."""
+    cohorts = {}
+    for name in "arcene/arcene", "madelon/madelon", "skfeature/Prostate-GE":
+        arrays = loadmat(DATA / f"{name}.mat")
+        cohorts[name.split("/")[1].lower()] = _cohort(arrays["X"], arrays["Y"])
+    seldi = pd.read_csv(DATA / "prostate-seldi/matrix.csv")
+    cohorts["prostate-seldi"] = _cohort(seldi.iloc[:, 3:], seldi["type"], seldi["pair"])
+    blood = pd.read_excel(CANCERSEEK, "Table S6", header=2, engine="calamine")
+    blood = blood[blood["Tumor type"].isin(["Pancreas", "Colorectum"])]
+    proteins = blood.iloc[:, 4:43].astype(str).replace(r"^\*+", "", regex=True)
+    cohorts["cancerseek"] = _cohort(proteins, blood["Tumor type"], logarithms=True)
+    ovarian = pd.read_csv(DATA / "ovarian-srm/matrix.csv")
+    cohorts["ovarian"] = _cohort(ovarian.iloc[:, 2:], ovarian["Condition"])
+    mice = pd.read_csv(DATA / "mice-protein/Data_Cortex_Nuclear.csv")
+    cohorts["mice"] = _cohort(
+        mice.filter(regex="_N$"), mice["class"], mice["MouseID"].str.replace(r"_.*", "", regex=True)
+    )
+    covid, severity = (
+        pd.read_csv(DATA / f"stabl-covid/{name}.csv", index_col=0) for name in ("Proteomics", "Mild&ModVsSevere")
+    )
+    cohorts["covid"] = _cohort(covid, severity.loc[covid.index])
+    for name in "MTBLS404", "MTBLS92":
+        study = pd.read_excel(DATA / f"cimcb/{name}.xlsx", "Data", engine="calamine").query("Class in (0, 1)")
+        cohorts[name.lower()] = _cohort(study.filter(regex=r"^M\d+$"), study["Class"], logarithms=True)
+    return cohorts
+
+
+def panel_score(select, X, y, subjects):
+    """Mean test AUC of ten features chosen inside each of five folds, twice, by a linear model and by trees."""
+    scores = []
+    for seed in 0, 1:
+        for training, test in StratifiedGroupKFold(5, shuffle=True, random_state=seed).split(X, y, subjects):
+            scaled = StandardScaler().fit(X[training]).transform(X)
+            panel = scaled[:, select(scaled[training], y[training], subjects[training], 10)]
+            for judge in LogisticRegression(max_iter=2000), ExtraTreesClassifier(200, random_state=0):
+                chances = judge.fit(panel[training], y[training]).predict_proba(panel[test])
+                scores.append(np.mean([roc_auc_score(y[test] == one, chances[:, one]) for one in set(y[test])]))
+    return float(np.mean(scores))
