@@ -18,17 +18,17 @@ from markersift.outcome import infer_task
 
 @contextmanager
 def time_cap(seconds):
-    """Raise TimeoutError after `seconds`."""
+    """Raise TimeoutError after `seconds` of processor time."""
 
     def stop(*_):
         raise TimeoutError
 
-    signal.signal(signal.SIGALRM, stop)
-    signal.alarm(seconds)
+    signal.signal(signal.SIGPROF, stop)
+    signal.setitimer(signal.ITIMER_PROF, seconds)
     try:
         yield
     finally:
-        signal.alarm(0)
+        signal.setitimer(signal.ITIMER_PROF, 0)
 
 
 def _top(scores, count):

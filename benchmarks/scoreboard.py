@@ -93,7 +93,7 @@ if __name__ == "__main__":
     parser.add_argument("--problems", nargs="+", choices=PROBLEMS, default=list(PROBLEMS))
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--runs", type=int, default=100, help="simulations for each error rate")
-    parser.add_argument("--cap", type=int, default=20, help="seconds that one fit may take")
+    parser.add_argument("--cap", type=int, default=20, help="processor seconds that one fit may take")
     chosen = parser.parse_args()
     warnings.simplefilter("ignore")
     for section in chosen.sections:

@@ -1,8 +1,9 @@
 """Speed and memory of MarkerSelector on two threads: sections of the scoreboard."""
 
-import resource
+import re
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
 
 import torch
 from common import header, row, timed
@@ -42,7 +43,7 @@ def speed(options):
 def _measure(samples, features):
     X, y, true = make_noda(samples, features, 201)
     selector, seconds = _fit(X, y, 12)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    peak = 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
     return seconds, peak / 1e9, peak / X.nbytes, (selector.ranking_[true] <= 12).sum(), selector.fully_paired_.sum()
 
 

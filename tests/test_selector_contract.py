@@ -10,9 +10,13 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
-from markersift import AuxiliaryWeightSelector, InputError, LassoPathSelector
+from markersift import AuxiliaryWeightSelector, InputError, LassoPathSelector, MarkerSelector
 
-QUICK = {AuxiliaryWeightSelector: {"n_epochs": 30, "n_rounds": 1}, LassoPathSelector: {"max_steps": 30, "alphas": 3}}
+QUICK = {
+    MarkerSelector: {},
+    AuxiliaryWeightSelector: {"n_epochs": 30, "n_rounds": 1},
+    LassoPathSelector: {"max_steps": 30, "alphas": 3},
+}
 
 
 @pytest.fixture(params=QUICK)

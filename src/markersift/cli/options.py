@@ -7,6 +7,7 @@ from typer import Option
 
 
 class Method(StrEnum):
+    AUTO = "auto"
     LASSO_PATH = "lasso-path"
     AUXILIARY_WEIGHT = "auxiliary-weight"
 

@@ -15,7 +15,7 @@ def rank(
     groups: Annotated[str | None, Option(help="The column that names each sample's subject.")] = None,
     sheet: Annotated[str | None, Option(help="The workbook's sheet.")] = None,
     exclude: Annotated[list[str] | None, Option(help="A column to leave out.")] = None,
-    method: MethodOption = Method.LASSO_PATH,
+    method: MethodOption = Method.AUTO,
     task: TaskOption = Task.AUTO,
     top: Annotated[int, Option(min=1, help="How many features to print.")] = 30,
     seed: Seed = 0,
@@ -25,7 +25,7 @@ def rank(
     """Rank the features of a table."""
     import pandas as pd
 
-    from markersift import AuxiliaryWeightSelector, LassoPathSelector, read
+    from markersift import AuxiliaryWeightSelector, LassoPathSelector, MarkerSelector, read
     from markersift.cli.printing import notify, print_table
     from markersift.outcome import could_be_either
 
@@ -37,7 +37,7 @@ def rank(
     if missing := int(X.isna().sum().sum()):
         notify([f"Filled {counted(missing, 'missing value')} with their columns' medians."])
         X = X.fillna(X.median().fillna(0))
-    kind = LassoPathSelector if method is Method.LASSO_PATH else AuxiliaryWeightSelector
+    kind = dict(zip(Method, (MarkerSelector, LassoPathSelector, AuxiliaryWeightSelector), strict=True))[method]
     selector = kind(task=task.value, random_state=seed, n_jobs=jobs, device=device, verbose=1)
     selector.fit(X, cohort.y, cohort.groups)
     columns = {"feature": X.columns, "importance": selector.feature_importances_, "selected": selector.get_support()}

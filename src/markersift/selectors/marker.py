@@ -95,7 +95,7 @@ class MarkerSelector(Selector):
             result = search(data.X, data.outcome, data.subjects, settings, data.device, data.random, data.progress)
 
         importances, discovered = result.importances, result.q_values <= self.fdr
-        vars(self).pop("q_values_", None)
+        self.__dict__.pop("q_values_", None)
         if self.n_features_to_select is None:
             self.q_values_ = result.q_values
             importances = importances + discovered * importances[~discovered].max(initial=0)

@@ -31,6 +31,11 @@ CURVES = _curves()
 FORMS = FIRST_CURVE + len(CURVES)
 
 
+def runs(count: int, step: int) -> Iterator[slice]:
+    """Cover range(count) in slices of `step`."""
+    return (slice(start, min(start + step, count)) for start in range(0, count, step))
+
+
 def standardised(rows: Tensor) -> Tensor:
     """Give each row a mean of zero and a variance of one, or zeros if it is constant."""
     rows = rows - rows.mean(-1, keepdim=True)
@@ -99,8 +104,7 @@ class Features:
 
     def blocks(self) -> Iterator[slice]:
         """Runs of features small enough to work on as floats."""
-        step = max(16, BLOCK_VALUES // self.samples)
-        return (slice(start, start + step) for start in range(0, self.count, step))
+        return runs(self.count, max(8, BLOCK_VALUES // self.samples))
 
     def of_rows(self, rows: Tensor) -> "Features":
         """The same factors on some of the samples."""

@@ -48,7 +48,8 @@ def _solve(columns: Tensor, targets: Tensor, strengths: NDArray) -> NDArray:
         # A square root of the Gram matrix is a table with the same solution and no more rows than columns.
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             response = np.linalg.solve(root.T, pull)
-            paths.append(lasso_path(root, response, alphas=strengths / len(root), precompute=gram, tol=1e-4)[1].T)
+            path = lasso_path(root, response, alphas=strengths / len(root), precompute=gram, random_state=0)[1]
+        paths.append(path.T)
     return np.array(paths)
 
 

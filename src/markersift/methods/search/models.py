@@ -34,16 +34,26 @@ def _residual(outputs: Tensor, targets: Tensor, is_regression: bool) -> Tensor:
     return standardised(targets - probabilities(outputs))
 
 
-def fit_terms(columns: Tensor, targets: Tensor, is_regression: bool) -> tuple[Fit, Tensor]:
+class Coefficients(NamedTuple):
+    """Of shape (outputs, 1 + terms), intercept first, and each term's largest z beside all others, (terms,)."""
+
+    values: Tensor
+    z: Tensor
+
+
+def fit_terms(
+    columns: Tensor, targets: Tensor, is_regression: bool, earlier: Coefficients | None = None
+) -> tuple[Fit, Coefficients]:
     """Ridge regression on columns (terms, samples), or logistic regression of each class against the rest.
 
-    Also gives each column's z value beside all the others, the largest over the outputs.
+    `earlier` is a fit to the first of these columns, to start from.
     """
-    design = torch.cat([columns, torch.ones_like(targets[:1])])
-    ridge = torch.diag(torch.tensor([_RIDGE] * len(columns) + [0.0], dtype=torch.float64, device=design.device))
-    rows, z = [], []
-    for target in targets:
-        weights = torch.zeros_like(ridge[0])
+    design = torch.cat([torch.ones_like(targets[:1]), columns])
+    ridge = torch.diag(design.new_tensor([0.0] + [_RIDGE] * len(columns)).double())
+    values, errors = ridge.new_zeros(2, len(targets), len(design))
+    if earlier is not None:
+        values[:, : earlier.values.shape[1]] = earlier.values
+    for target, weights, error in zip(targets, values, errors, strict=True):
         for _ in range(1 if is_regression else 12):  # Newton's method.
             field = weights.float() @ design
             fitted = field if is_regression else field.sigmoid()
@@ -52,15 +62,16 @@ def fit_terms(columns: Tensor, targets: Tensor, is_regression: bool) -> tuple[Fi
             covariance = torch.linalg.inv(((design * curvature) @ design.T).double() + ridge)
             step = covariance @ slope
             weights += step if is_regression else step / max(1.0, float(step.abs().max()) / 3)
-            if step @ slope < 0.01:
+            if step @ slope < 0.1:
                 break
-        rows.append(weights.float() @ design)
-        spread = (target - rows[-1]).std() if is_regression else 1.0
-        z.append(weights.abs() / (covariance.diagonal().sqrt() * spread))
-    outputs = torch.stack(rows)
-    if not is_regression and len(targets) > 1:
+        error += covariance.diagonal().sqrt()
+    outputs = values.float() @ design
+    if is_regression:
+        errors *= (targets - outputs).std()
+    elif len(targets) > 1:
         outputs = torch.nn.functional.logsigmoid(outputs)  # Their softmax rescales the chances to a sum of one.
-    return Fit(outputs, _residual(outputs, targets, is_regression)), torch.stack(z).amax(0)[:-1]
+    z = (values / errors).abs().amax(0)[1:]
+    return Fit(outputs, _residual(outputs, targets, is_regression)), Coefficients(values, z)
 
 
 def fit_network(

@@ -19,7 +19,7 @@ from markersift.methods.search.features import LINE, SIZE, Features, as_terms, s
 from markersift.methods.search.importance import path_importance
 from markersift.methods.search.models import Fit, fit_network, fit_terms
 from markersift.methods.search.scans import Found, line_covariances, scan_curves, scan_pairs, scan_partners
-from markersift.methods.search.working_set import Family, WorkingSet
+from markersift.methods.search.working_set import MOST_NONLINEAR_TERMS, Family, WorkingSet
 from markersift.outcome import Outcome
 
 # Each family of terms has a share of the error rate.
@@ -73,7 +73,7 @@ class _Search:
         self.everything = self.tensor(np.flatnonzero(features.varies))
         self.signals = as_terms(self.everything[:0])
         self._scored: tuple[Fit, Tensor] | None = None
-        self.fit, self.term_z = fit_terms(self.working.columns, self.targets, outcome.is_regression)
+        self.fit, self.coefficients = fit_terms(self.working.columns, self.targets, outcome.is_regression)
         self.order: Tensor | None = None
         self.leading, self.pair_scans, self.network_is_due = 0, 0, False
 
@@ -81,8 +81,10 @@ class _Search:
         """Fit the terms, and add any that join features already found."""
         features, working = self.features, self.working
         for turns_left in reversed(range(3)):
-            self.fit, self.term_z = fit_terms(working.columns, self.targets, self.outcome.is_regression)
-            if not turns_left or working.is_full:
+            self.fit, self.coefficients = fit_terms(
+                working.columns, self.targets, self.outcome.is_regression, self.coefficients
+            )
+            if not turns_left or working.is_full or len(working.nonlinear) > MOST_NONLINEAR_TERMS // 2:
                 break
             leaders, residual = working.leaders(2 * _ANCHORS), self.fit.residual
             found = [
@@ -246,5 +248,5 @@ def search(
     paired = np.zeros(features.count, dtype=bool)
     if state.order is not None:
         paired[state.order[: state.leading].cpu().numpy()] = True
-    interactions = _interactions(state.working, importance.terms, state.term_z)
+    interactions = _interactions(state.working, importance.terms, state.coefficients.z)
     return Result(importance.features, state.q_values(), interactions, paired, features.varies, stop)

@@ -16,6 +16,7 @@ from markersift.methods.search.scans import Found
 MOST_NONLINEAR_TERMS = 96
 _NONLINEAR_A_ROUND = 16
 _REFINING_LEVEL = 0.01
+_REFINING_CORRELATION = 0.03
 _NEIGHBOUR_Z = 2.5
 
 
@@ -129,6 +130,8 @@ class WorkingSet:
         # A rough score can fall short of the exact one: where known terms hide a part of it, or pairing helps.
         slack = 2 if self.subject_count < features.samples else 1.25
         hopeful = _log_chance(slack * scores.cpu().numpy(), log_trials) <= bound
+        if refining:  # On a large table almost any product of true features is significant, yet few matter.
+            hopeful &= scores.cpu().numpy() > _REFINING_CORRELATION * features.samples**0.5
         known = {tuple(term.factors) for term in self.terms}
         wanted = []
         for term in dict.fromkeys(map(tuple, terms.cpu().numpy()[hopeful].tolist())):
@@ -138,7 +141,7 @@ class WorkingSet:
                 wanted.append(term)
         if not wanted:
             return None
-        terms = torch.tensor(wanted[: max(32, 1_000_000 // features.samples)], device=features.device)
+        terms = torch.tensor(wanted[: max(16, 1_000_000 // features.samples)], device=features.device)
         parts = features.parts(terms)
         columns, directions = new_directions(parts, terms[:, 1] != NO_FACTOR, self._basis)
         correlations = directions @ residual.T / features.samples
