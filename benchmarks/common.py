@@ -1,8 +1,11 @@
 """What the benchmark scripts share."""
 
 import os
+import re
 import time
 from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,6 +18,26 @@ def timed(work: Callable[..., Value], *arguments: object, **keywords: object) ->
     """What `work` returns, and its seconds on the clock."""
     start = time.perf_counter()
     return work(*arguments, **keywords), time.perf_counter() - start
+
+
+def _time_and_peak(work: Callable, arguments: tuple, keywords: dict) -> tuple[float, float]:
+    return timed(work, *arguments, **keywords)[1], peak_memory()
+
+
+def peak_memory() -> float:
+    """The most memory that this process has held, in GB. Linux only."""
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e9
+
+
+def afresh(work: Callable[..., Value], *arguments: object) -> Value:
+    """Call `work` in a new process, whose peak memory is then its own."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(work, *arguments).result()
+
+
+def measured(work: Callable, *arguments: object, **keywords: object) -> tuple[float, float]:
+    """Seconds and peak GB of `work` in a new process."""
+    return afresh(_time_and_peak, work, arguments, keywords)
 
 
 def row(*cells: object) -> None:

@@ -1,12 +1,7 @@
 """Speed and memory of MarkerSelector on two threads: sections of the scoreboard."""
 
-import re
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
-from pathlib import Path
-
 import torch
-from common import header, row, timed
+from common import afresh, header, peak_memory, row, timed
 
 from markersift import MarkerSelector
 from markersift.datasets import make_noda, make_problem
@@ -43,7 +38,7 @@ def speed(options):
 def _measure(samples, features):
     X, y, true = make_noda(samples, features, 201)
     selector, seconds = _fit(X, y, 12)
-    peak = 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+    peak = peak_memory() * 1e9
     return seconds, peak / 1e9, peak / X.nbytes, (selector.ranking_[true] <= 12).sum(), selector.fully_paired_.sum()
 
 
@@ -51,5 +46,4 @@ def scale(options):
     columns = ["shape", "seconds", "peak GB", "÷ the data", "true in the top 12", "features paired with all"]
     header("Scale, on Noda's problem. The peak is the whole process's, imports and data included", columns)
     for shape in (1000, 1000), (1000, 10_000), (1000, 100_000), (27_000, 1000), (270_000, 1000):
-        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-            row("{:,} × {:,}".format(*shape), *fresh.submit(_measure, *shape).result())
+        row("{:,} × {:,}".format(*shape), *afresh(_measure, *shape))

@@ -1,5 +1,6 @@
-"""Files to a `Cohort`. Nothing here imputes or scales."""
+"""Files to a `Cohort`. Nothing here imputes or scales, and every guess leaves a notice."""
 
-from markersift.io.cohort import Cohort, read
+from markersift.io.cohort import Cohort
+from markersift.io.reading import read
 
 __all__ = ["Cohort", "read"]

@@ -1,60 +1,111 @@
-"""A table of samples in rows, split into features, target and groups."""
+"""What `read` returns, and how a table becomes one."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from difflib import get_close_matches
-from io import StringIO
-from pathlib import Path
+import re
+from dataclasses import dataclass, field, replace
 
-import clevercsv
+import numpy as np
 import pandas as pd
-from charset_normalizer import from_bytes
-from python_calamine import CalamineError
 
 from markersift.errors import InputError, counted, examples
+from markersift.io.labels import column, subjects_of, target_of
+from markersift.io.names import DATE_LIKE, find, repeated, suggestion, unique
+from markersift.io.options import Options
+from markersift.io.table import Table
+
+_LARGEST_LOGARITHM = 64
 
 
 @dataclass(frozen=True)
 class Cohort:
-    """Features `X` with samples in rows, the target `y`, each sample's subject, and what was guessed or left out."""
+    """Samples ready for a selector or a study.
+
+    Attributes
+    ----------
+    X : DataFrame of shape (samples, features)
+        Unique sample names and unique string columns. Missing values are NaN.
+    y, groups : Series of shape (samples,) or None
+        The target, and each sample's subject.
+    notices : list of str
+        Everything that was guessed, changed or left out.
+    metadata : DataFrame
+        Text about each sample: the columns that are not features, and those of the sample sheets.
+    annotations : DataFrame
+        A row a feature: gene, m/z, retention time and the like.
+    names : Series or None
+        Each sample's name as the file spells it, which may repeat. None where samples go by row number.
+    """
 
     X: pd.DataFrame
-    y: pd.Series | None
-    groups: pd.Series | None
-    notices: list[str]
+    y: pd.Series | None = None
+    groups: pd.Series | None = None
+    notices: list[str] = field(default_factory=list)
+    metadata: pd.DataFrame = field(default_factory=pd.DataFrame)
+    annotations: pd.DataFrame = field(default_factory=pd.DataFrame)
+    names: pd.Series | None = None
 
 
-def _table(path: Path, sheet: str | None) -> pd.DataFrame:
-    try:
-        if path.suffix.lower() in (".xlsx", ".xls"):
-            return pd.read_excel(path, sheet_name=sheet or 0, engine="calamine")
-        text = str(from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or "")
-        dialect = clevercsv.Sniffer().sniff("\n".join(text.splitlines()[:20]), delimiters=",;\t")
-        return pd.read_csv(StringIO(text), sep=(dialect and dialect.delimiter) or ",")
-    except (OSError, ValueError, CalamineError) as error:
-        raise InputError(f"Cannot read {path}: {error}") from error
+def _wanted_features(table: Table, features: list[str], options: Options) -> np.ndarray:
+    wanted = np.ones(len(features), dtype=bool)
+    if options.features:
+        wanted &= [bool(re.search(options.features, name)) for name in features]
+    for name in options.exclude:
+        if (position := find(name, features)) is not None:
+            wanted[position] = False
+        elif find(name, list(table.metadata)) is None:
+            raise InputError(
+                f"There is no column '{name}' to exclude. {suggestion(name, [*table.metadata, *features])}"
+            )
+    # A sheet's target may stand among the data's numbers too.
+    wanted[[position for name in options.named if (position := find(name, features)) is not None]] = False
+    if not wanted.any():
+        raise InputError("No feature is left after --features and --exclude.")
+    return wanted
 
 
-def read(
-    path: str | Path,
-    *,
-    target: str | None = None,
-    groups: str | None = None,
-    sheet: str | None = None,
-    exclude: Sequence[str] = (),
-) -> Cohort:
-    """Read a CSV, TSV or Excel table with samples in rows. The keywords name its columns, and the sheet."""
-    table = _table(Path(path), sheet).dropna(how="all").rename(columns=str)
-    named = [name for name in (target, groups, *exclude) if name is not None]
-    for name in named:
-        if name not in table:
-            likely = get_close_matches(name, table.columns) or table.columns
-            raise InputError(f"{path} has no column '{name}'. Did you mean {examples(likely)}?")
-    notices = []
-    if target is not None and (unlabelled := table[target].isna()).any():
-        notices.append(f"Left out {counted(unlabelled.sum(), 'sample')} with no {target}.")
-        table = table[~unlabelled]
-    features = table.drop(columns=named)
-    if text := list(features.select_dtypes(exclude=["number", "bool"])):
-        raise InputError(f"These columns hold text, not numbers: {examples(text)}. Leave them out with --exclude.")
-    return Cohort(features.astype(float), table.get(target), table.get(groups), notices)
+def _with_zeros_as_meant(table: Table, options: Options) -> Table:
+    values = table.values
+    if options.zeros == "keep" or not (options.zeros or table.zero_is_missing) or not (values == 0).any():
+        return table
+    if (
+        not options.zeros
+        and (np.nanmin(values) < 0 or np.nanmax(values) < _LARGEST_LOGARITHM)
+        and np.nansum(values % 1)
+    ):
+        options.note("The values look like logarithms, so zeros stay zeros (--zeros).")
+        return table
+    options.note(f"Read {counted((values == 0).sum(), 'zero')} as not quantified, that is missing (--zeros).")
+    return replace(table, values=np.where(values == 0, np.nan, values))
+
+
+def _note_names(table: Table, options: Options) -> None:
+    for kind, names in ("features", table.features), ("samples", table.samples or []):
+        if twice := repeated(names):
+            options.note(f"Several {kind} share a name, and are kept apart by a number: {examples(twice)}.")
+    genes = [cell for name, cells in table.annotations.items() if "gene" in str(name).lower() for cell in cells]
+    if dates := [name for name in (*table.features, *genes) if isinstance(name, str) and DATE_LIKE.fullmatch(name)]:
+        options.note(f"These names look like genes, such as SEPT2 or MARCH1, that Excel made dates: {examples(dates)}.")
+
+
+def cohort_of(table: Table, options: Options) -> Cohort:
+    """Pick the samples, features, target and subjects that the options ask for."""
+    table = _with_zeros_as_meant(table, options)
+    _note_names(table, options)
+    count, features = len(table.values), unique(table.features)
+    samples = [name or str(row + 1) for row, name in enumerate(table.samples or [""] * count)]
+    if options.classes and not options.target:
+        raise InputError("--classes needs --target.")
+    y = target_of(table.metadata, samples, features, options) if options.target else None
+    rows = np.arange(count) if y is None else y.index.to_numpy()
+    index = pd.Index(unique(samples), name="sample", dtype=object)[rows]
+    samples = [samples[row] for row in rows]
+    metadata = {name: [cells[row] for row in rows] for name, cells in table.metadata.items()}
+    groups = subjects_of(metadata, samples, features, options).set_axis(index) if options.groups else None
+    for name in options.set_aside:
+        column(name, metadata, features)
+    wanted = _wanted_features(table, features, options)
+    values = table.values if len(rows) == count and wanted.all() else table.values[np.ix_(rows, wanted)]
+    X = pd.DataFrame(values, index, pd.Index(features, dtype=object)[wanted], copy=False)
+    annotations = table.annotations.reindex(range(len(features)))[wanted].set_axis(X.columns)
+    names = None if table.samples is None else pd.Series(samples, index, dtype=object)
+    y = None if y is None else y.set_axis(index)
+    return Cohort(X, y, groups, options.notices, pd.DataFrame(metadata, index, dtype=object), annotations, names)

@@ -1,0 +1,74 @@
+"""Names as people type them: comparing them, finding them, and keeping duplicates apart."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+from markersift.errors import InputError, examples
+
+SAMPLE_NAME = re.compile(r"(sample|specimen|spectrum|file|run|raw.?file|injection)s?[\W_]*(id|name|code|no|number)?\W*")
+IDENTIFIER = re.compile(
+    r"|unnamed: 0|#|no\.?|nr\.?|row[\W_]*(names?|number|no)?|index|idx|name|barcode|mrn|(.*[\W_])?id\W*"
+    r"|(sample|specimen|patient|subject|participant|donor|mouse|animal|record)[\W_]*(id|name|code|no|number)?\W*"
+)
+RAW_EXTENSION = re.compile(r"(\.(mzml|mzxml|mzdata|raw|d|wiff2?|cdf|dia|mgf|abf|lcd|cel|csv|tsv|txt|gz))+$", re.I)
+_MONTH = "(mar|sept?|oct|nov|dec|feb|apr)"
+DATE_LIKE = re.compile(
+    rf"\d\d?[-./ ]{_MONTH}([-./ ]\d\d(\d\d)?)?|{_MONTH}-\d\d|\d{{4}}-\d\d-\d\d|\d\d?/\d\d?/\d{{4}}", re.I
+)
+
+
+def tidy(text: str) -> str:
+    """One spelling for accents and white space."""
+    if text.isascii() and text.isprintable() and "  " not in text:
+        return text.strip()
+    return " ".join(unicodedata.normalize("NFC", text).replace("\ufeff", "").replace("\0", "").split())
+
+
+def folded(text: str) -> str:
+    """A key under which spellings that differ only in case, spaces or character width are equal."""
+    return tidy(text if text.isascii() else unicodedata.normalize("NFKC", text)).casefold()
+
+
+def find(wanted: str, names: Sequence[str]) -> int | None:
+    """The position of a name: as typed or, failing that, in any letter case. A headerless column goes by number."""
+    exact, key = tidy(wanted), folded(wanted)
+    for fits in (
+        exact.__eq__,
+        lambda name: (name.lower() if name.isascii() else folded(name)) == key,
+        f"column_{exact}".__eq__,
+    ):
+        hits = [position for position, name in enumerate(names) if fits(name)]
+        if len(hits) > 1:
+            raise InputError(f"{len(hits)} columns are called '{wanted}'. Rename all but one of them.")
+        if hits:
+            return hits[0]
+    return None
+
+
+def suggestion(wanted: str, names: Sequence[str], likely: Sequence[str] = ()) -> str:
+    """A sentence that offers the nearest names, or else the `likely` ones, or else the first."""
+    by_key = {folded(name): name for name in names}
+    near = [by_key[key] for key in get_close_matches(folded(wanted), by_key)]
+    offers = list(dict.fromkeys([*near, *likely])) or names
+    return f"Did you mean {'one of ' if len(offers) > 1 else ''}{examples(offers, 8)}?" if offers else ""
+
+
+def repeated(names: Sequence[str]) -> list[str]:
+    """The names that occur more than once."""
+    return [name for name, count in Counter(names).items() if count > 1]
+
+
+def unique(names: Sequence[str]) -> list[str]:
+    """Number the second and later bearers of a name, as 'name (2)'."""
+    taken, seen, result = set(names), Counter[str](), list(names)
+    if len(taken) < len(names):
+        for position, name in enumerate(names):
+            seen[name] += 1
+            if seen[name] > 1:
+                while f"{name} ({seen[name]})" in taken:
+                    seen[name] += 1
+                result[position] = f"{name} ({seen[name]})"
+    return result

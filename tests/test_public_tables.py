@@ -1,0 +1,106 @@
+"""Every public table, with the options that it needs."""
+
+import pytest
+
+from markersift import InputError, read
+
+SEEK = "cancerseek/NIHMS982921-supplement-Tables_S1_to_S11.xlsx"
+LABOR = ["stabl-labor/DOS.csv", "stabl-labor/ID.csv"]
+METABOLITES = {"target": "Class", "features": r"^M\d+$"}
+MAXQUANT = "fmt-maxquant/proteinGroups_example_feb19.txt"
+DESIGN = "fmt-maxquant/experimental_design_example_feb19.txt"
+
+# The file, its options, the shape, and the counts of classes (or target values) and of subjects.
+TABLES = [
+    ("pima/diabetes.csv", {"target": "Outcome"}, (768, 8), 2, None),
+    ("pima/pima-indians-diabetes.csv", {"target": "9"}, (768, 8), 2, None),
+    (SEEK, {"target": "Tumor type", "exclude": "CancerSEEK Logistic Regression Score"}, (1817, 39), 9, None),
+    (SEEK, {"target": "tumor type", "sheet": "Table S6", "classes": ["Pancreas", "Normal"]}, (905, 40), 2, None),
+    ("pancreas-urine/Debernardi et al 2020 data.csv", {"target": "diagnosis"}, (590, 8), 3, None),
+    ("maldi-milk/train.csv.gz", {"target": "Percent_milk", "groups": "Percent_milk"}, (180, 1030), 37, 37),
+    ("maldi-milk/test.csv", {"exclude": "Percent_milk"}, (45, 1030), None, None),
+    ("prostate-seldi/matrix.csv", {"target": "type", "groups": "pair"}, (652, 779), 3, 326),
+    ("ovarian-srm/matrix.csv", {"target": "Condition"}, (173, 67), 2, None),
+    (
+        "spiked-apple/pos_matrix.csv",
+        {"target": "class", "annotations": "spiked-apple/pos_features.csv"},
+        (40, 1632),
+        4,
+        None,
+    ),
+    ("spiked-apple/neg_matrix.csv", {"target": "class"}, (40, 995), 4, None),
+    ("arcene/arcene.mat", {"target": "Y"}, (200, 10_000), 2, None),
+    ("madelon/madelon.mat", {"target": "Y"}, (2600, 500), 2, None),
+    ("skfeature/Prostate-GE.mat", {"target": "Y"}, (102, 5966), 2, None),
+    ("mice-protein/Data_Cortex_Nuclear.csv", {"target": "class", "groups": "MouseID:(.+)_"}, (1080, 77), 8, 72),
+    (
+        "stabl-covid/Proteomics.csv",
+        {"target": "Mild&ModVsSevere", "samples": ["stabl-covid/Mild&ModVsSevere.csv"]},
+        (68, 1463),
+        2,
+        None,
+    ),
+    ("stabl-labor/Proteomics.csv.gz", {"target": "DOS", "groups": "Id", "samples": LABOR}, (150, 1317), 83, 53),
+    (
+        "stabl-labor/Proteomics_validation.csv",
+        {"target": "DOS", "samples": ["stabl-labor/DOS_validation.csv"]},
+        (21, 1317),
+        21,
+        None,
+    ),
+    ("cimcb/MTBLS404.xlsx", {"target": "Class"}, (184, 120), 2, None),
+    ("cimcb/MTBLS92.xlsx", METABOLITES, (253, 138), 2, None),
+    ("cimcb/MTBLS92.xlsx", {"features": r"^M\d+$"}, (447, 138), None, None),
+    ("cimcb/ST001047.xlsx", {"target": "Class"}, (123, 149), 3, None),
+    ("metaboanalyst/human_cachexia.csv", {"target": "Muscle loss"}, (77, 63), 2, None),
+    ("metaboanalyst/data1.csv", {"target": "Class"}, (86, 152), 2, None),
+    ("metaboanalyst/data1.csv", {}, (86, 152), None, None),
+    ("metaboanalyst/dup_feat_example.csv", {}, (26, 18), None, None),
+    (MAXQUANT, {"target": "condition", "samples": [DESIGN]}, (12, 1315), 3, None),
+    ("fmt-diann/report.pg_matrix.tsv", {}, (40, 3502), None, None),
+    (
+        "fmt-fragpipe/combined_protein.tsv",
+        {"target": "condition", "samples": ["fmt-fragpipe/fragpipe_exp_design.txt"]},
+        (6, 4723),
+        2,
+        None,
+    ),
+    ("fmt-mzmine/FeatureMatrix.csv", {}, (13, 3726), None, None),
+    ("fmt-mzmine/FeatureMatrix.csv", {"target": "Sample", "samples": ["fmt-mzmine/MetaData.txt"]}, (12, 3726), 4, None),
+    ("fmt-msdial/MSDIAL_Alignment_result_LC-MS.txt", {}, (5, 230), None, None),
+    ("fmt-msdial/MSDIAL_Alignment_result_LC-MS.txt", {"target": "Class"}, (4, 230), 2, None),
+    ("fmt-xcms/faahko/data.csv", {}, (12, 205), None, None),
+    (
+        "fmt-xcms/faahko/data.csv",
+        {"target": "class", "samples": ["fmt-xcms/faahko/sample.csv"], "annotations": "fmt-xcms/faahko/feature.csv"},
+        (12, 205),
+        2,
+        None,
+    ),
+    ("fmt-mztab-m/MTBLS263.mztab", {"target": "study_variable", "groups": "sample_ref"}, (6, 17), 2, 4),
+    ("fmt-olink/npx_data1_long.csv.gz", {"target": "Treatment", "groups": "Subject"}, (156, 184), 2, 52),
+    ("fmt-olink/Example_NPX_Data_3K.zip", {}, (4, 2943), None, None),
+    ("fmt-h5ad/example.h5ad", {"target": "leiden"}, (50, 100), 6, None),
+]
+
+
+@pytest.mark.parametrize(("path", "options", "shape", "values", "subjects"), TABLES, ids=[row[0] for row in TABLES])
+def test_a_public_table_is_read(data, monkeypatch, path, options, shape, values, subjects):
+    monkeypatch.chdir(data)
+    cohort = read(path, **options)
+    assert cohort.X.shape == shape
+    assert cohort.X.columns.is_unique
+    assert (None if cohort.y is None else cohort.y.nunique()) == values
+    assert (None if cohort.groups is None else cohort.groups.nunique()) == subjects
+
+
+def test_the_dia_nn_sheet_has_no_safe_join(data):
+    with pytest.raises(InputError, match=r"62_Slot1-54_1_2674\.d.*'62_1'"):
+        read(data / "fmt-diann/report.pg_matrix.tsv", samples=data / "fmt-diann/sample_info.xlsx", target="Group")
+
+
+def test_rank_runs_on_maxquant_and_on_the_published_workbook(data, command):
+    status, output, _ = command("rank", data / MAXQUANT, "--samples", data / DESIGN, "--target", "condition")
+    assert (status, "gene" in output) == (0, True)
+    status, output, messages = command("rank", data / SEEK, "--target", "Tumor type", "--classes", "Pancreas", "Normal")
+    assert (status, "CA19-9" in output.splitlines()[1], "Table S6" in messages) == (0, True, True)
