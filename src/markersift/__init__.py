@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import Any
 
+__version__ = "0.1.0"
+
 # Loaded on first use: PyTorch takes seconds to import, and `markersift --help` must not wait for it.
 _HOMES = {
     "AuxiliaryWeightGate": "network.gates",
@@ -13,7 +15,12 @@ _HOMES = {
     "LassoPathSelector": "selectors.lasso_path",
     "MarkerSelector": "selectors.marker",
     "compare_rankings": "methods.rankings",
+    "load_model": "study.model",
+    "Model": "study.model",
     "read": "io",
+    "run_study": "study.running",
+    "save_study": "report.saving",
+    "Study": "study.result",
 }
 __all__ = list(_HOMES)
 

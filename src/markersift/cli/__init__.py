@@ -8,11 +8,13 @@ import typer
 from markersift.cli.demo import demo
 from markersift.cli.input_options import spread
 from markersift.cli.inspect import inspect
+from markersift.cli.predict import predict
 from markersift.cli.rank import rank
+from markersift.cli.run import run
 from markersift.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in demo, inspect, rank:
+for command in demo, inspect, rank, run, predict:
     app.command()(command)
 
 

@@ -1,19 +1,33 @@
-"""markersift demo: the product on built-in data."""
+"""markersift demo: a whole study on built-in data."""
 
+from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import Annotated
 
-from markersift.cli.rank import rank
+from typer import Option
+
+from markersift.cli import options
+from markersift.cli.run import study_into
 
 
-def demo() -> None:
-    """Rank a simulated table, in which only x1 to x8 matter."""
-    import pandas as pd
+def demo(
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="The folder for the results. [default: a new markersift-demo]")
+    ] = None,
+    overwrite: options.Overwrite = False,
+    jobs: options.Jobs = None,
+) -> None:
+    """Run a whole study on a simulated cohort."""
+    from markersift.cli.printing import notify
+    from markersift.datasets import make_cohort
+    from markersift.io import Cohort
 
-    from markersift.datasets import make_torstensson
-
-    X, y, _ = make_torstensson(random_state=0)
-    with TemporaryDirectory() as folder:
-        path = Path(folder) / "demo.csv"
-        pd.DataFrame(X).rename(columns=lambda position: f"x{position + 1}").assign(outcome=y).to_csv(path, index=False)
-        rank(path, "outcome")
+    X, y, true = make_cohort(random_state=0)
+    first, second, third, *pair = X.columns[true]
+    notice = (
+        f"The cohort is simulated: {first}, {second} and {third} act alone, and {' and '.join(pair)} only together."
+    )
+    notify([notice])
+    names = (Path("markersift-demo" + f"-{number}" * (number > 1)) for number in count(1))
+    folder = out or next(name for name in names if overwrite or not (name / "summary.json").exists())
+    study_into(folder, overwrite, Cohort(X, y, notices=[notice]), repeats=1, n_jobs=jobs)

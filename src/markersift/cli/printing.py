@@ -13,7 +13,7 @@ def notify(notices: Iterable[str]) -> None:
 
 
 def print_table(table: pd.DataFrame) -> None:
-    """Print aligned columns, with no name cut short."""
+    """Print aligned columns, with no name cut short. Empty columns are left out."""
     columns = []
     for name, column in table.items():
         if column.dtype == bool:
@@ -22,6 +22,8 @@ def print_table(table: pd.DataFrame) -> None:
             cells = [
                 "" if pd.isna(value) else f"{value:.3g}" if isinstance(value, float) else str(value) for value in column
             ]
+        if not any(cells):
+            continue
         width = max(map(len, [name, *cells]))
         columns.append(
             [cell.rjust(width) if column.dtype.kind in "if" else cell.ljust(width) for cell in [name, *cells]]

@@ -1,7 +1,8 @@
 """Simulated problems whose true features are known."""
 
+from markersift.datasets.cohort import make_cohort
 from markersift.datasets.kinds import KINDS, make_problem
 from markersift.datasets.papers import make_noda, make_pancreatic, make_torstensson
 from markersift.datasets.problem import Problem
 
-__all__ = ["KINDS", "Problem", "make_noda", "make_pancreatic", "make_problem", "make_torstensson"]
+__all__ = ["KINDS", "Problem", "make_cohort", "make_noda", "make_pancreatic", "make_problem", "make_torstensson"]

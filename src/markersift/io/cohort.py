@@ -33,6 +33,8 @@ class Cohort:
         A row a feature: gene, m/z, retention time and the like.
     names : Series or None
         Each sample's name as the file spells it, which may repeat. None where samples go by row number.
+    zeros_are_missing : bool
+        Whether the file's zeros were taken to mean "not quantified".
     """
 
     X: pd.DataFrame
@@ -42,6 +44,7 @@ class Cohort:
     metadata: pd.DataFrame = field(default_factory=pd.DataFrame)
     annotations: pd.DataFrame = field(default_factory=pd.DataFrame)
     names: pd.Series | None = None
+    zeros_are_missing: bool = False
 
 
 def _wanted_features(table: Table, features: list[str], options: Options) -> np.ndarray:
@@ -63,18 +66,16 @@ def _wanted_features(table: Table, features: list[str], options: Options) -> np.
 
 
 def _with_zeros_as_meant(table: Table, options: Options) -> Table:
-    values = table.values
-    if options.zeros == "keep" or not (options.zeros or table.zero_is_missing) or not (values == 0).any():
-        return table
-    if (
-        not options.zeros
-        and (np.nanmin(values) < 0 or np.nanmax(values) < _LARGEST_LOGARITHM)
-        and np.nansum(values % 1)
-    ):
-        options.note("The values look like logarithms, so zeros stay zeros (--zeros).")
-        return table
-    options.note(f"Read {counted((values == 0).sum(), 'zero')} as not quantified, that is missing (--zeros).")
-    return replace(table, values=np.where(values == 0, np.nan, values))
+    values, are_missing = table.values, options.zeros == "missing"
+    if table.zero_is_missing and not options.zeros:
+        is_small = np.nanmin(values, initial=0) < 0 or np.nanmax(values, initial=0) < _LARGEST_LOGARITHM
+        are_missing = not (is_small and np.nansum(values % 1))
+        if not are_missing:
+            options.note("The values look like logarithms, so zeros stay zeros (--zeros).")
+    if are_missing and (zeros := values == 0).any():
+        options.note(f"Read {counted(zeros.sum(), 'zero')} as not quantified, that is missing (--zeros).")
+        values = np.where(zeros, np.nan, values)
+    return replace(table, values=values, zero_is_missing=are_missing)
 
 
 def _note_names(table: Table, options: Options) -> None:
@@ -108,4 +109,13 @@ def cohort_of(table: Table, options: Options) -> Cohort:
     annotations = table.annotations.reindex(range(len(features)))[wanted].set_axis(X.columns)
     names = None if table.samples is None else pd.Series(samples, index, dtype=object)
     y = None if y is None else y.set_axis(index)
-    return Cohort(X, y, groups, options.notices, pd.DataFrame(metadata, index, dtype=object), annotations, names)
+    return Cohort(
+        X,
+        y,
+        groups,
+        options.notices,
+        pd.DataFrame(metadata, index, dtype=object),
+        annotations,
+        names,
+        table.zero_is_missing,
+    )

@@ -1,9 +1,10 @@
-"""Figures of fitted selectors."""
+"""Figures of fitted selectors, and a study's page and files."""
 
 from markersift.report.method_figures import (
     plot_accuracy,
     plot_auxiliary_weights,
     plot_errors,
+    plot_importances,
     plot_log_magnitudes,
     plot_normalised_magnitudes,
 )
@@ -12,6 +13,7 @@ __all__ = [
     "plot_accuracy",
     "plot_auxiliary_weights",
     "plot_errors",
+    "plot_importances",
     "plot_log_magnitudes",
     "plot_normalised_magnitudes",
 ]

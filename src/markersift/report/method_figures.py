@@ -93,3 +93,18 @@ def plot_auxiliary_weights(selector: AuxiliaryWeightSelector) -> Figure:
     if selector.n_selected_:
         figure.legend(loc="outside right upper", frameon=False, fontsize="small")
     return figure
+
+
+def plot_importances(selector: Selector, count: int = 25) -> Figure:
+    """The greatest importances of any selector, with its selection in colour."""
+    best = np.argsort(-selector.feature_importances_, kind="stable")[:count]
+    figure = canvas(5.6, 0.9 + 0.21 * len(best))
+    axes = tidy(figure.subplots(), "Importance")
+    axes.barh(
+        range(len(best)),
+        selector.feature_importances_[best],
+        color=np.where(selector.get_support()[best], COLOURS[0], GREY),
+    )
+    axes.set_yticks(range(len(best)), [_name(selector, position) for position in best], fontsize=9)
+    axes.set_ylim(len(best) - 0.4, -0.6)
+    return figure

@@ -7,15 +7,13 @@ from typing import NamedTuple, get_args
 import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
-from rich import progress as bars
-from rich.console import Console
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_random_state, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from markersift.errors import InputError, counted
-from markersift.methods.progress import Progress, silent
+from markersift.methods.progress import Progress, progress_bar
 from markersift.methods.rankings import ranks
 from markersift.network.runtime import computing, find_device
 from markersift.outcome import Outcome, Task
@@ -83,19 +81,8 @@ class Selector(SelectorMixin, BaseEstimator):
         # None must not draw from NumPy's global stream, as check_random_state would.
         seed = None if self.random_state is None else check_random_state(self.random_state).randint(2**31)
         device = find_device(self.device)
-        with computing(self.n_jobs), self._progress() as progress:
+        with computing(self.n_jobs), progress_bar("Selecting", bool(self.verbose)) as progress:
             yield Fitting(matrix, outcome, subjects, device, np.random.default_rng(seed), progress)
-
-    @contextmanager
-    def _progress(self) -> Iterator[Progress]:
-        if not self.verbose:
-            yield silent
-            return
-        columns = (*bars.Progress.get_default_columns(), bars.TimeElapsedColumn())
-        with bars.Progress(*columns, console=Console(stderr=True)) as bar:
-            task = bar.add_task("Training", total=1)
-            yield lambda share: bar.update(task, completed=share)
-            bar.update(task, completed=1)
 
     def _rank(self, varies: NDArray, importances: NDArray, tie_break: NDArray, own_count: int) -> None:
         """Store the ranking, with constant columns last. `own_count` is how many the method would keep."""

@@ -1,0 +1,117 @@
+"""markersift run: the study."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option, echo
+
+from markersift.cli import options
+from markersift.cli.input_options import Data, Reading, reads_data
+from markersift.errors import InputError, counted
+
+if TYPE_CHECKING:
+    from markersift.io import Cohort
+
+
+def study_into(folder: Path, overwrite: bool, cohort: "Cohort", **settings: Any) -> None:
+    """Run a study, or continue it, then save it and print its answer."""
+    from markersift.cli.printing import notify
+    from markersift.report.saving import claim, save_study
+    from markersift.report.wording import answer
+    from markersift.study.running import run_study
+
+    work = claim(folder, overwrite)
+    try:
+        study = run_study(cohort, checkpoints=work, verbose=True, **settings)
+    except KeyboardInterrupt:
+        notify(["Interrupted. The same command continues from the finished folds."])
+        raise
+    finally:
+        if not any(work.iterdir()):
+            work.rmdir()
+    if resumed := study.settings["resumed_folds"]:
+        notify([f"Continued from {counted(resumed, 'finished fold')}."])
+    notify(("Warning: " if finding.warning else "") + finding.text for finding in study.findings)
+    report = save_study(study, folder, overwrite)
+    echo("\n".join(["", *answer(study), "", f"The report is {report}"]))
+
+
+@reads_data
+def run(
+    data: Data,
+    reading: Reading,
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the results.")],
+    method: options.MethodOption = options.Method.AUTO,
+    task: options.TaskOption = options.Task.AUTO,
+    select: options.Count = None,
+    fdr: options.Fdr = None,
+    positive: Annotated[str | None, Option(metavar="CLASS", help="Which of two classes is the case.")] = None,
+    covariates: Annotated[
+        list[str] | None, Option(metavar="NAME ...", help="Say what the markers add to these.")
+    ] = None,
+    batch: Annotated[str | None, Option(metavar="NAME", help="A batch or site to check for confounding.")] = None,
+    validate: Annotated[Path | None, Option(metavar="DATA", help="A separate cohort for the final model.")] = None,
+    validate_samples: Annotated[
+        list[Path] | None, Option(metavar="SHEET", help="Its sample sheet. [default: --samples]")
+    ] = None,
+    permutations: Annotated[int, Option(min=0, help="Repeat the procedure on this many shuffled outcomes.")] = 0,
+    folds: Annotated[int, Option(min=2, help="Of the cross-validation.")] = 5,
+    repeats: Annotated[
+        int | None, Option(min=1, help="Of the cross-validation. [default: 5, fewer on large data]")
+    ] = None,
+    overwrite: options.Overwrite = False,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    device: options.Device = "cpu",
+) -> None:
+    """Run a validated study, and write its report and model."""
+    from markersift.cli.printing import notify
+    from markersift.io import read
+
+    if validate_samples and validate is None:
+        raise InputError("--validate-samples needs --validate.")
+    covariates = [name.strip() for names in covariates or () for name in names.split(",")]
+    cohort = read(data, **reading, set_aside=[*covariates, *([batch] if batch else [])])
+    notify(cohort.notices)
+    validation = None if validate is None else _read_validation(validate, reading, validate_samples)
+
+    from markersift.cli.choices import selector_for, task_for
+
+    study_into(
+        out,
+        overwrite,
+        cohort,
+        method=selector_for(method, select, fdr),
+        task=task_for(cohort, task, bool(reading["classes"])),
+        validation=validation,
+        covariates=covariates,
+        batch=batch,
+        positive=positive,
+        folds=folds,
+        repeats=repeats,
+        permutations=permutations,
+        random_state=seed,
+        n_jobs=jobs,
+        scheduler=scheduler,
+        device=device,
+    )
+
+
+def _read_validation(path: Path, reading: Reading, sheets: list[Path] | None) -> "Cohort":
+    """Read the second cohort as the first. It need not have the columns to exclude, nor say who its subjects are."""
+    from markersift.cli.printing import notify
+    from markersift.io import read
+
+    reading = reading | {"samples": sheets or reading["samples"], "exclude": None, "annotations": None}
+    try:
+        cohort = read(path, **reading)
+    except InputError as error:
+        if not reading["groups"]:
+            raise
+        cohort = read(path, **reading | {"groups": None})
+        cohort.notices.append(
+            f"Its subjects are unknown, so none could be checked against the training cohort. {error}"
+        )
+    notify(f"Validation cohort: {notice}" for notice in cohort.notices)
+    return cohort

@@ -1,0 +1,1 @@
+"""Nested validation, baselines, audits and the saved model."""

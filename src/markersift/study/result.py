@@ -1,0 +1,115 @@
+"""What a study gives: everything that the report and the files are made from."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pandas as pd
+from numpy.typing import NDArray
+
+from markersift.outcome import Outcome
+from markersift.study.findings import Finding
+from markersift.study.markers import Interaction
+from markersift.study.model import Model
+from markersift.study.scores import Interval
+
+
+class Comparison(NamedTuple):
+    """Another model's score on the same folds, and the paired gain over it."""
+
+    score: Interval
+    gain: Interval
+
+
+class Validation(NamedTuple):
+    """The final model on a separate cohort."""
+
+    scores: dict[str, Interval]
+    samples: int
+    subjects: int
+
+
+class Permutations(NamedTuple):
+    """The first repeat's score, the same procedure's scores on shuffled outcomes, and the p-value."""
+
+    observed: float
+    scores: list[float]
+    p_value: float
+
+
+@dataclass(frozen=True)
+class Study:
+    """The result of `run_study`.
+
+    Attributes
+    ----------
+    metric : str
+        "AUC" or "R²".
+    scores : dict of Interval
+        Cross-validated, by metric.
+    markers : DataFrame
+        A row a feature, best first.
+    interactions : list of Interaction
+    stability : float or None
+        Nogueira's index of the folds' panels.
+    model : Model
+        Fitted to all samples.
+    predictions : DataFrame
+        A row a sample: held-out predictions, averaged over the repeats, then those of a validation cohort.
+    by_size : DataFrame
+        The score of the best so many features: `value`, `low` and `high`, indexed by size.
+    baselines : dict of Comparison
+    covariates : dict of Interval
+        With covariates: the score of those `alone`, `with markers`, and the `gain`.
+    validation : Validation or None
+    permutations : Permutations or None
+    findings : list of Finding
+        The audit.
+    folds : DataFrame
+        A row a fold: its `score`, `panel_size` and `is_network`.
+    held_out : ndarray of shape (repeats, samples, outputs)
+        The folds' probabilities or predicted numbers.
+    values : DataFrame
+        The leading features, as they were read.
+    outcome : Outcome
+    selector : object
+        Fitted to all samples' prepared columns, whose names are `selector_features`.
+    settings : dict
+    description : dict
+        What was read, by heading.
+    notices, preparation : list of str
+        The reader's guesses, and what preprocessing did in the final fit.
+    """
+
+    metric: str
+    scores: dict[str, Interval]
+    markers: pd.DataFrame
+    interactions: list[Interaction]
+    stability: float | None
+    model: Model
+    predictions: pd.DataFrame
+    by_size: pd.DataFrame
+    baselines: dict[str, Comparison]
+    covariates: dict[str, Interval]
+    validation: Validation | None
+    permutations: Permutations | None
+    findings: list[Finding]
+    folds: pd.DataFrame
+    held_out: NDArray
+    values: pd.DataFrame
+    outcome: Outcome
+    selector: Any
+    selector_features: list[str]
+    settings: dict[str, Any]
+    description: dict[str, str]
+    notices: list[str]
+    preparation: list[str]
+
+    @property
+    def score(self) -> Interval:
+        """The cross-validated AUC or R²."""
+        return self.scores[self.metric]
+
+    @property
+    def selected(self) -> list[str]:
+        """The panel, best first."""
+        return self.model.features
