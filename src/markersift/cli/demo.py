@@ -22,7 +22,7 @@ def demo(
     from markersift.datasets import make_cohort
     from markersift.io import Cohort
 
-    X, y, true = make_cohort(random_state=0)
+    X, y, true = make_cohort(random_state=2)
     first, second, third, *pair = X.columns[true]
     notice = (
         f"The cohort is simulated: {first}, {second} and {third} act alone, and {' and '.join(pair)} only together."
@@ -30,4 +30,4 @@ def demo(
     notify([notice])
     names = (Path("markersift-demo" + f"-{number}" * (number > 1)) for number in count(1))
     folder = out or next(name for name in names if overwrite or not (name / "summary.json").exists())
-    study_into(folder, overwrite, Cohort(X, y, notices=[notice]), repeats=1, n_jobs=jobs)
+    study_into(folder, overwrite, Cohort(X, y, notices=[notice]), repeats=2, n_jobs=jobs)

@@ -13,7 +13,7 @@ _SHOWN_ANNOTATIONS = ("gene", "compound", "description", "mz", "rt", "Assay", "U
 def render(study: Study, pictures: dict[str, list[Picture]]) -> str:
     """The page's text. Everything that came from the user is escaped."""
     environment = Environment(
-        loader=PackageLoader("markersift.report", "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+        loader=PackageLoader("markersift.report", "."), autoescape=True, undefined=StrictUndefined
     )
     environment.filters |= {
         "ranged": wording.ranged,

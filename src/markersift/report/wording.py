@@ -10,16 +10,16 @@ from markersift.study.result import Study
 from markersift.study.scores import Interval
 
 
-def number(value: float) -> str:
-    """Two decimals for a score, three where it is near 1, and four figures for an error in the outcome's units."""
-    text = f"{value:.3f}" if 0.95 < value <= 1 else f"{value:.2f}" if abs(value) < 10 else f"{value:.4g}"
-    return text.replace("-0.00", "0.00").replace("-", "−")
+def number(value: float, like: float | None = None) -> str:
+    """Two decimals; three where it, or the estimate that it goes with, is tiny or near 1; fewer for large units."""
+    size = abs(value if like is None else like)
+    decimals = 3 if 0.95 < size <= 1 or size < 0.05 else 2 if size < 10 else 1 if size < 100 else 0
+    return f"{value:.{decimals}f}".replace("-", "−")
 
 
 def ranged(interval: Interval, named: bool = False) -> str:
     """An estimate with its interval."""
-    small = max(map(abs, interval)) < 0.1
-    value, low, high = (f"{part:.3f}".replace("-", "−") if small else number(part) for part in interval)
+    value, low, high = (number(part, interval.value) for part in interval)
     return f"{value} ({'95% interval ' if named else ''}{low} to {high})"
 
 
@@ -95,8 +95,8 @@ def methods(study: Study) -> str:
     sentences = [
         f"We analysed {counted(len(study.values), 'sample')} from {counted(settings['subjects'], 'subject')}, with "
         f"{counted(len(study.markers), 'feature')}.",
-        f"Performance was estimated by stratified {settings['folds']}-fold cross-validation, run "
-        f"{counted(settings['repeats'], 'time')}, with each subject's samples kept in one fold.",
+        f"Performance was estimated by stratified {settings['folds']}-fold cross-validation "
+        f"({counted(settings['repeats'], 'repeat')}), with each subject's samples kept in one fold.",
         *([settings["spectra"]] if "spectra" in settings else []),
         "Within each training fold, features were filtered for missing values, log-transformed if skewed, imputed and "
         f"standardised, then selected by {' '.join(settings['method'].split())}{rate}.",

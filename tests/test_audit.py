@@ -1,0 +1,88 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from markersift import Cohort, read
+from markersift.study.design import audited
+
+ILL = np.arange(120) % 3 == 0
+
+
+@pytest.fixture
+def X():
+    return pd.DataFrame(np.random.default_rng(0).normal(size=(120, 25))).add_prefix("m")
+
+
+def warnings_of(design):
+    return " ".join(finding.text for finding in design.findings if finding.warning)
+
+
+def test_an_honest_table_raises_nothing(X):
+    random = np.random.default_rng(1)
+    X = X.assign(age=np.sort(random.integers(40, 60, 120)), smoker=random.integers(2, size=120)).mask(
+        random.random((120, 27)) < 0.05
+    )
+    design = audited(Cohort(X, pd.Series(ILL), metadata=pd.DataFrame({"site": ["a", "b"] * 60})))
+    assert (design.findings, design.data.X.shape, design.data.subjects.max()) == ([], (120, 27), 119)
+
+
+def test_leaks_are_kept_out_and_a_strong_measurement_is_kept_and_flagged(X):
+    random = np.random.default_rng(1)
+    leaks = {
+        "counter": random.permutation(120) + 1001,
+        "code": np.where(ILL, 2.5, 7),
+        "severity": ILL * random.integers(1, 4, 120),
+        "nodes": np.where(ILL, random.integers(0, 4, 120), np.nan),
+        "tumour size": np.where(ILL, random.random(120), np.nan),
+        "risk score": (0.6 * ILL + 0.5 * random.random(120)).clip(0, 1),
+    }
+    measured = {"troponin": 9 * ILL + X["m0"], "fusion": X["m1"].where(ILL)}
+    metadata = pd.DataFrame({"ward": np.where(ILL, "oncology", "clinic"), "hand": ["left", "right"] * 60})
+    design = audited(Cohort(X.assign(**leaks, **measured), pd.Series(ILL), metadata=metadata))
+    assert list(design.cohort.X) == [*X, *measured]
+    assert all(f"'{name}'" in warnings_of(design) for name in [*leaks, *measured, "ward"])
+    assert "hand" not in warnings_of(design)
+
+
+def test_a_copy_of_a_numeric_outcome_is_kept_out(X):
+    y = X["m0"] + X["m1"]
+    assert list(audited(Cohort(X.assign(days=7 * y + 1), y)).cohort.X) == list(X)
+
+
+def test_duplicates_are_one_subject_even_if_rounded(X):
+    X.iloc[3], X.iloc[7] = X.iloc[0], X.iloc[1].round(2)
+    names = pd.Series([f"s{row}" for row in range(119)] + ["s2"])
+    subjects = audited(Cohort(X, pd.Series(ILL), names=names)).data.subjects
+    assert (subjects[[3, 7, 119]] == subjects[[0, 1, 2]]).all()
+    assert subjects.max() == 116
+
+
+def test_equal_rows_of_a_few_discrete_columns_are_not_duplicates(X):
+    assert audited(Cohort(1.0 * (X.iloc[:, :4] > 0), pd.Series(ILL))).data.subjects.max() == 119
+
+
+@pytest.mark.parametrize("source", ["column", "names"])
+def test_replicates_are_grouped_unasked(X, source):
+    truth = np.arange(120) // 3
+    given = {"metadata": pd.DataFrame({"Patient ID": truth.astype(str)})}
+    if source == "names":
+        given = {"names": pd.Series([f"{subject}_{row % 3}" for row, subject in enumerate(truth)])}
+    assert audited(Cohort(X, pd.Series(truth % 2), **given)).data.subjects.tolist() == truth.tolist()
+
+
+def test_a_confounded_batch_and_its_gaps_are_reported(X):
+    day = np.where(ILL | (np.arange(120) % 9 == 1), "monday", "friday")
+    X["m4"] = X["m4"].mask((day == "monday") & (X["m5"] > -1))
+    text = warnings_of(audited(Cohort(X, pd.Series(ILL), metadata=pd.DataFrame({"day": day})), batch="day"))
+    assert "'day' is confounded with the outcome" in text
+    assert "missing follows 'day' in 'm4'" in text
+
+
+def test_the_urine_cohorts_leaks_and_site_are_caught_unasked(data):
+    text = warnings_of(audited(read(data / "pancreas-urine/Debernardi et al 2020 data.csv", target="diagnosis")))
+    for words in (
+        "'sample_origin' is confounded",
+        "'stage', 'benign_sample_diagnosis'",
+        "the outcome in 'plasma_CA19_9'",
+    ):
+        assert words in text

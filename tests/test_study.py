@@ -1,0 +1,164 @@
+"""Nested validation and its statistics."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.feature_selection import RFECV, SelectFpr, SelectKBest, f_regression
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import balanced_accuracy_score, brier_score_loss, roc_auc_score
+
+from markersift import Cohort, InputError, LassoPathSelector, MarkerSelector, run_study
+from markersift.outcome import Outcome
+from markersift.preprocess import ColumnPreparer
+from markersift.report.wording import answer
+from markersift.study.design import audited
+from markersift.study.jobs import Job, run_job, shuffled
+from markersift.study.markers import stability
+from markersift.study.procedure import Plan
+from markersift.study.scores import Interval, corrected, score, within_range
+from markersift.study.selection import select
+
+QUICK = {"folds": 3, "repeats": 1, "n_jobs": 1}
+
+
+def table(rows=90, columns=12, seed=0):
+    return pd.DataFrame(np.random.default_rng(seed).normal(size=(rows, columns))).add_prefix("m")
+
+
+def test_nothing_about_held_out_samples_reaches_a_folds_model():
+    X = np.exp(table())
+    X.iloc[::7, 1] = np.nan
+    data = audited(Cohort(X, np.log(X["m0"]) + table(seed=1)["m0"] / 2)).data
+    job, plan = Job(0, 3, 0, 0), Plan(MarkerSelector())
+    before = run_job(data, plan, job)[1]
+    spoilt = data.X.copy()
+    spoilt[before["rows"][1:]] = np.where(np.arange(12) % 2, np.nan, -1e6)
+    after = run_job(replace(data, X=spoilt), plan, job)[1]
+    assert 0 in before["panel"]
+    np.testing.assert_array_equal(before["panel"], after["panel"])
+    for model in "markersift", "F test", "L1", "random forest":
+        np.testing.assert_array_equal(before[model][0], after[model][0])
+
+
+def test_replicates_of_noise_score_at_chance_only_because_subjects_stay_whole():
+    subjects = np.arange(30).repeat(5)
+    X = table(30, 40).iloc[subjects].reset_index(drop=True) + 0.2 * table(150, 40, 1)
+    y = pd.Series(subjects % 2)
+    assert run_study(Cohort(X, y), SelectKBest(k=10), **QUICK).score.value > 0.9
+    grouped = run_study(Cohort(X, y, pd.Series(subjects)), SelectKBest(k=10), **QUICK).score
+    assert grouped.low < 0.5
+
+
+@pytest.mark.parametrize(("is_regression", "chance"), [(False, 0.5), (True, 0)])
+def test_when_nothing_is_found_the_study_says_so(is_regression, chance):
+    y = table(seed=5)["m0"]
+    study = run_study(Cohort(table(), y if is_regression else y > 0), MarkerSelector(fdr=1e-3), **QUICK)
+    assert (study.selected, study.score.value, study.stability) == ([], pytest.approx(chance), None)
+    assert answer(study)[0].startswith("Nothing was found")
+    expected = y.mean() if is_regression else (y > 0).mean()
+    np.testing.assert_allclose(study.model.outputs(pd.DataFrame(index=range(2)))[:, -1], expected)
+
+
+def test_a_pair_is_found_and_the_network_is_credited():
+    X = table(300)
+    X["twin"] = X["m2"] + 0.3 * table(300, seed=1)["m0"]
+    study = run_study(Cohort(X, 2 * X["m0"] * X["m1"] - X["m2"]), **QUICK | {"folds": 5})
+    assert set(study.selected[:3]) == {"m0", "m1", "m2"}
+    assert study.interactions == [(("m0", "m1"), 1.0)]
+    assert study.score.value > 0.85
+    assert study.by_size["value"][3] > study.by_size["value"][1] + 0.5
+    assert answer(study)[2].startswith("The network did better")
+    marker = study.markers.set_index("feature").loc["m2"]
+    assert (marker["direction"], marker["frequency"], marker["stand_ins"][:4]) == ("falls with the outcome", 1, "twin")
+
+
+def test_covariates_validation_and_permutations():
+    X, new = table(120), table(80, seed=2)
+    y, new_y = (np.where(one["m0"] + one["m1"] > 0, "case", "healthy") for one in (X, new))
+    metadata = pd.DataFrame({"sex": ["f", "m"] * 60})
+    overlapping = Cohort(pd.concat([new, X[:5]], ignore_index=True), pd.Series([*new_y, *y[:5]]))
+    options = {"covariates": ["M1", "sex"], "validation": overlapping, "permutations": 4}
+    study = run_study(Cohort(X, pd.Series(y), metadata=metadata), SelectFpr(alpha=1e-3), **options, **QUICK)
+    assert (study.selected, study.model.classes, study.model.predictor.kind) == (["m0"], ["healthy", "case"], "linear")
+    assert study.covariates["with markers"].value > 0.97 > 0.9 > study.covariates["alone"].value
+    assert study.permutations.p_value == 0.2
+    assert study.validation.samples == 80
+    assert study.validation.scores["AUC"].value == pytest.approx(roc_auc_score(new_y == "case", new["m0"]))
+    assert study.predictions["set"].value_counts().to_dict() == {"cross-validation": 120, "validation": 80}
+    cases, controls = X["m0"][y == "case"], X["m0"][y != "case"]
+    pooled = np.sqrt((cases.var(ddof=0) * len(cases) + controls.var(ddof=0) * len(controls)) / 120)
+    assert study.markers["effect"][0] == pytest.approx((cases.mean() - controls.mean()) / pooled)
+
+
+@pytest.mark.parametrize("method", [LassoPathSelector(1, max_steps=60, alphas=3), SelectKBest(f_regression, k=1)])
+def test_a_given_count_stands(method):
+    study = run_study(Cohort(table(), table()["m3"]), method, **QUICK)
+    assert (study.selected, set(study.folds["panel_size"])) == (["m3"], {1})
+
+
+def test_another_librarys_inner_splits_keep_subjects_whole():
+    subjects, X = np.arange(90) % 30, table().to_numpy()
+    fitted = select(
+        RFECV(LogisticRegression(), step=6), X, Outcome.of(subjects % 2), subjects, np.random.default_rng(0)
+    )
+    assert len(fitted.selector.cv) == 5
+    assert not any(set(subjects[training]) & set(subjects[test]) for training, test in fitted.selector.cv)
+
+
+def test_too_few_subjects_are_named():
+    with pytest.raises(InputError, match=r"Too few subjects to validate on: 8 subjects \(4 '0', 4 '1'\)"):
+        run_study(Cohort(table(), pd.Series(np.arange(90) % 2), pd.Series(np.arange(90) % 8)))
+
+
+def test_shuffles_keep_a_subjects_outcomes_together():
+    random, subjects = np.random.default_rng(0), np.array([0, 1, 2, 3, 0, 1, 2, 3, 4, 4, 4])
+    values = shuffled(Outcome(subjects * 1.0, None), subjects, random).values
+    assert pd.Series(values).groupby(subjects).nunique().max() == 1
+    assert not np.array_equal(values, subjects)
+    values = shuffled(Outcome(subjects * 100.0 + np.arange(11), None), subjects, random).values
+    assert sorted(values) == sorted(subjects * 100.0 + np.arange(11))
+    assert pd.Series(values // 100).groupby(subjects).nunique().max() == 1
+
+
+def test_scores_agree_with_scikit_learn():
+    random = np.random.default_rng(0)
+    truth = (random.random(50) < 0.3).astype(int)
+    chance = (0.3 * truth + 0.7 * random.random(50)).round(1)
+    scores = score(truth, np.column_stack([1 - chance, chance]), np.array([0.65, 0.35]), None)
+    assert scores["AUC"] == pytest.approx(roc_auc_score(truth, chance))
+    assert scores["sensitivity"] == (chance[truth == 1] > 0.35).mean()
+    assert scores["balanced accuracy"] == pytest.approx(balanced_accuracy_score(truth, chance > 0.35))
+    assert scores["Brier score"] == pytest.approx(brier_score_loss(truth, chance))
+
+
+def test_intervals_allow_for_overlap_and_for_few_subjects():
+    values = np.array([0.6, 0.7, 0.8, 0.7, 0.7])
+    margin = stats.t.ppf(0.975, 4) * values.std(ddof=1) * (1 / 5 + 1 / 4) ** 0.5
+    assert corrected(values, 5) == pytest.approx((0.7, 0.7 - margin, 0.7 + margin))
+    subjects = np.arange(200) // 10
+    perfect = within_range("sensitivity", Interval(1, 1, 1), Outcome.of(subjects % 2), subjects)
+    assert perfect == pytest.approx((1, stats.binomtest(10, 10).proportion_ci(method="wilson").low, 1), abs=1e-3)
+
+
+def test_stability_is_nogueiras():
+    assert stability([np.array([0, 1])] * 3, 10) == 1
+    assert stability([np.array([0, 1]), np.array([0, 2])], 10) == pytest.approx(1 - 0.1 / 0.16)
+
+
+def test_raw_intensities_become_logarithms_and_logarithms_stay():
+    logarithms = 20 + table(200, 30).to_numpy()
+    plain = ColumnPreparer().fit_transform(logarithms)
+    np.testing.assert_allclose(plain, stats.zscore(logarithms))
+    np.testing.assert_allclose(ColumnPreparer().fit_transform(2**logarithms), plain, atol=1e-9)
+
+
+def test_gaps_below_a_detection_limit_are_filled_low_and_others_in_the_middle():
+    X, random = table(200, 40).to_numpy() + np.linspace(20, 23, 40), np.random.default_rng(0)
+    for gaps, low, high in (X < 19.7, -6, -1), (random.random(X.shape) < 0.2, -0.3, 0.3):
+        assert low < ColumnPreparer().fit_transform(np.where(gaps, np.nan, X))[:, 0][gaps[:, 0]].mean() < high
+    y = np.arange(200) < 50
+    X[~y, 0], X[np.arange(200) % 3 > 0, 1] = np.nan, np.nan
+    assert ColumnPreparer().fit(X, y).kept_[:2].tolist() == [0, 2]
