@@ -103,4 +103,8 @@ def test_rank_runs_on_maxquant_and_on_the_published_workbook(data, command):
     status, output, _ = command("rank", data / MAXQUANT, "--samples", data / DESIGN, "--target", "condition")
     assert (status, "gene" in output) == (0, True)
     status, output, messages = command("rank", data / SEEK, "--target", "Tumor type", "--classes", "Pancreas", "Normal")
-    assert (status, "CA19-9" in output.splitlines()[1], "Table S6" in messages) == (0, True, True)
+    assert (status, "CA19-9" in "".join(output.splitlines()[:4]) and "Score" not in output, "Table S6" in messages) == (
+        0,
+        True,
+        True,
+    )

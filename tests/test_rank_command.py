@@ -22,7 +22,7 @@ def test_features_are_ranked_by_name_and_gaps_are_filled(command, table, tmp_pat
     status, output, messages = command("rank", path, "--target", "status", "--method", method)
     assert status == 0
     assert output.splitlines()[1].split()[:2] == ["1", "[b]CRP"]
-    assert "Filled 1 missing value" in messages
+    assert "Filled 1 missing value with medians" in messages
 
 
 @pytest.mark.parametrize(

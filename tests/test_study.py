@@ -95,7 +95,7 @@ def test_covariates_validation_and_permutations():
 
 @pytest.mark.parametrize("method", [LassoPathSelector(1, max_steps=60, alphas=3), SelectKBest(f_regression, k=1)])
 def test_a_given_count_stands(method):
-    study = run_study(Cohort(table(), table()["m3"]), method, **QUICK)
+    study = run_study(Cohort(table(), table()["m3"] + table(seed=1)["m0"] / 3), method, **QUICK)
     assert (study.selected, set(study.folds["panel_size"])) == (["m3"], {1})
 
 

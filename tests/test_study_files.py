@@ -117,7 +117,7 @@ def test_other_files_are_not_taken_for_models(tmp_path, facts, cause):
 )
 def test_the_papers_methods_bring_their_own_plots(tmp_path, method, figures):
     X = awkward_cohort().X
-    save_study(run_study(Cohort(X, X["plain"]), method, folds=2, repeats=1, n_jobs=1), tmp_path)
+    save_study(run_study(Cohort(X, X["plain"] + X["=1+1"]), method, folds=2, repeats=1, n_jobs=1), tmp_path)
     assert len(list(tmp_path.glob("figures/method-*.svg"))) == figures
 
 

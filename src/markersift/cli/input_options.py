@@ -21,7 +21,7 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "features": (str, "PATTERN", "Keep only features whose name this regular expression finds."),
     "annotations": (Path, "TABLE", "Descriptions of the features, joined by name."),
     "sheet": (str, "NAME", "The workbook's sheet."),
-    "format": (str, "NAME", "The tool that wrote the file, or 'table'."),
+    "format": (str, "NAME", "The tool that wrote the file, or 'table' or 'spectra'."),
     "quantity": (str, "NAME", "Which of an export's measurements to take."),
     "long": (list[str], "SAMPLE FEATURE VALUE", "The columns of a table with one measurement a row."),
     "samples_in": (str, "rows|columns", "Where the samples are."),
@@ -29,6 +29,7 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "header": (int, "ROW", "The header's row, or 0 for none."),
     "separator": (str, "MARK", "Between fields: a character, or 'tab'."),
     "decimal": (str, ".|,", "The decimal mark."),
+    "bin_ppm": (float, "PPM", "The width of the bins of spectra. [default: 200]"),
     "zeros": (str, "missing|keep", "What a zero means."),
 }
 

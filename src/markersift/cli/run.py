@@ -74,6 +74,8 @@ def run(
     covariates = [name.strip() for names in covariates or () for name in names.split(",")]
     cohort = read(data, **reading, set_aside=[*covariates, *([batch] if batch else [])])
     notify(cohort.notices)
+    if cohort.bins is not None:
+        reading["target"] = reading["target"] or "folder"
     validation = None if validate is None else _read_validation(validate, reading, validate_samples)
 
     from markersift.cli.choices import selector_for, task_for

@@ -4,5 +4,16 @@ from markersift.datasets.cohort import make_cohort
 from markersift.datasets.kinds import KINDS, make_problem
 from markersift.datasets.papers import make_noda, make_pancreatic, make_torstensson
 from markersift.datasets.problem import Problem
+from markersift.datasets.spectra import SimulatedSpectra, make_spectra
 
-__all__ = ["KINDS", "Problem", "make_cohort", "make_noda", "make_pancreatic", "make_problem", "make_torstensson"]
+__all__ = [
+    "KINDS",
+    "Problem",
+    "SimulatedSpectra",
+    "make_cohort",
+    "make_noda",
+    "make_pancreatic",
+    "make_problem",
+    "make_spectra",
+    "make_torstensson",
+]

@@ -10,6 +10,7 @@ from markersift.errors import InputError, counted, examples
 from markersift.io.labels import column, subjects_of, target_of
 from markersift.io.names import DATE_LIKE, find, repeated, suggestion, unique
 from markersift.io.options import Options
+from markersift.io.spectra.spectrum import Bins
 from markersift.io.table import Table
 
 _LARGEST_LOGARITHM = 64
@@ -35,6 +36,8 @@ class Cohort:
         Each sample's name as the file spells it, which may repeat. None where samples go by row number.
     zeros_are_missing : bool
         Whether the file's zeros were taken to mean "not quantified".
+    bins : Bins or None
+        Given where X holds raw spectra: a column a bin, named by its m/z, and NaN beyond a spectrum's range.
     """
 
     X: pd.DataFrame
@@ -45,6 +48,7 @@ class Cohort:
     annotations: pd.DataFrame = field(default_factory=pd.DataFrame)
     names: pd.Series | None = None
     zeros_are_missing: bool = False
+    bins: Bins | None = None
 
 
 def _wanted_features(table: Table, features: list[str], options: Options) -> np.ndarray:
@@ -60,6 +64,8 @@ def _wanted_features(table: Table, features: list[str], options: Options) -> np.
             )
     # A sheet's target may stand among the data's numbers too.
     wanted[[position for name in options.named if (position := find(name, features)) is not None]] = False
+    if table.bins is not None and not wanted.all():
+        raise InputError("--features and --exclude do not apply to the bins of spectra.")
     if not wanted.any():
         raise InputError("No feature is left after --features and --exclude.")
     return wanted
@@ -118,4 +124,5 @@ def cohort_of(table: Table, options: Options) -> Cohort:
         annotations,
         names,
         table.zero_is_missing,
+        table.bins,
     )

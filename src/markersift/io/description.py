@@ -8,9 +8,10 @@ from markersift.outcome import could_be_either, infer_task
 def describe(cohort: Cohort) -> dict[str, str]:
     """The shape, classes, subjects and missing values, by heading."""
     X, y = cohort.X, cohort.y
-    missing = X.isna().to_numpy()
+    # A spectrum has no gaps, only an end to its range.
+    missing = X.isna().to_numpy() & (cohort.bins is None)
     lines = {
-        "Shape": f"{counted(len(X), 'sample')} × {counted(X.shape[1], 'feature')}",
+        "Shape": f"{counted(len(X), 'sample')} × {counted(X.shape[1], 'bin' if cohort.bins else 'feature')}",
         "Samples": examples(X.index, 4),
         "Features": examples(X.columns, 4),
     }
@@ -26,9 +27,8 @@ def describe(cohort: Cohort) -> dict[str, str]:
     lines["Missing"] = "none"
     if missing.any():
         mostly, empty = int((missing.mean(0) > 0.5).sum()), X.index[missing.all(1)]
-        lines["Missing"] = (
-            f"{missing.sum():,} values ({missing.mean():.1%}); {counted(mostly, 'feature')} in over half the samples"
-        )
+        lines["Missing"] = f"{counted(missing.sum(), 'value')} ({missing.mean():.1%})"
+        lines["Missing"] += f"; {counted(mostly, 'feature')} in over half the samples" if mostly else ""
         lines["Missing"] += f"; everything in {examples(empty)}" if len(empty) else ""
     for heading, frame in ("Descriptions", cohort.metadata), ("Annotations", cohort.annotations):
         if frame.shape[1]:

@@ -66,13 +66,17 @@ def join(
 ) -> dict[str, list[str]]:
     """A sheet's columns in the order of the samples, empty for those it lacks.
 
-    A sheet that names no sample can still join through a column that it shares with `known`, such as the patient.
+    A sheet that names no sample can still join through a column that it shares with `known`, such as the patient,
+    or through the folders that spectra lie in.
     """
     key, matches = _key_column(samples, sheet) if samples else ("", {})
     for name in (name for name in sheet if name in known and len(set(sheet[name])) == len(sheet[name])):
         through = _matches(known[name], sheet[name])
         if sum(cell in through for cell in known[name]) > sum(one in matches for one in samples or ()):
             key, samples, matches = name, known[name], through
+    for name in filter(known.__contains__, () if matches else ("spot", "folder")):
+        if not matches and (through_folder := _key_column(known[name], sheet))[1]:
+            (key, matches), samples = through_folder, known[name]
     if samples is None:
         raise InputError("The data has no sample identifiers to join it by, and rows are never joined by position.")
     if not matches:

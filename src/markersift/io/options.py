@@ -27,6 +27,7 @@ class Options:
     separator: str | None = None
     decimal: str | None = None
     zeros: str | None = None
+    bin_ppm: float | None = None
     expected: Sequence[str] = ()
     notices: list[str] = field(default_factory=list)
 

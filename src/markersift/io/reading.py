@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,16 +17,23 @@ from markersift.io.exports import FORMATS, read_export
 from markersift.io.grid import Grid
 from markersift.io.joining import join
 from markersift.io.layouts import plain_table
-from markersift.io.names import unique
+from markersift.io.names import repeated, unique
 from markersift.io.options import Options
 from markersift.io.parquet import read_parquet
 from markersift.io.sheets import find_sheet
 from markersift.io.sources import Source, open_source, reading
+from markersift.io.spectra.collection import read_spectra
+from markersift.io.spectra.containers import holds_spectra
 from markersift.io.table import Table
 from markersift.io.workbooks import read_workbook
 
 Paths = str | Path | Sequence[str | Path]
-_CHOICES = {"format": FORMATS, "samples_in": ("rows", "columns"), "decimal": (".", ","), "zeros": ("missing", "keep")}
+_CHOICES = {
+    "format": (*FORMATS, "spectra"),
+    "samples_in": ("rows", "columns"),
+    "decimal": (".", ","),
+    "zeros": ("missing", "keep"),
+}
 
 
 def _grid(source: Source, options: Options) -> Grid:
@@ -35,11 +42,11 @@ def _grid(source: Source, options: Options) -> Grid:
     return (read_parquet if source.start.startswith(b"PAR1") else read_delimited)(source, options)
 
 
-def _columns(path: str | Path, options: Options) -> dict[str, list[str]]:
+def _columns(path: str | Path, options: Options, source: Source | None = None) -> dict[str, list[str]]:
     """A sheet of descriptions, as text by column."""
     own = Options(target=options.target, groups=options.groups, set_aside=options.set_aside)
     with reading(path, CalamineError, csv.Error):
-        sheet = find_sheet(_grid(open_source(Path(path).expanduser()), own), own)
+        sheet = find_sheet(_grid(source or open_source(Path(path).expanduser()), own), own)
     return {name: sheet.described(position) for position, name in enumerate(unique(sheet.names))}
 
 
@@ -77,6 +84,8 @@ def _check(options: Options) -> None:
     for name, allowed in _CHOICES.items():
         if (value := getattr(options, name)) is not None and value not in allowed:
             raise InputError(f"--{name.replace('_', '-')} must be one of {examples(allowed, 20)}, not '{value}'.")
+    if options.bin_ppm is not None and not 5 <= options.bin_ppm <= 10_000:
+        raise InputError("--bin-ppm must be from 5 to 10,000.")
     if len(options.long) not in (0, 3):
         raise InputError("--long takes three columns: the sample, the feature and the value.")
 
@@ -102,9 +111,10 @@ def read(
     separator: str | None = None,
     decimal: str | None = None,
     zeros: str | None = None,
+    bin_ppm: float | None = None,
     expected: Sequence[str] | None = None,
 ) -> Cohort:
-    """Read a table or a tool's export. Whatever is not given is guessed, and each guess is in `notices`.
+    """Read a table, a tool's export or raw spectra. What is not given is guessed, and each guess is in `notices`.
 
     Parameters
     ----------
@@ -141,6 +151,8 @@ def read(
         The header's row, from 1, or 0 for none.
     separator, decimal : str
     zeros : {"missing", "keep"}
+    bin_ppm : float
+        The width of the bins of spectra, by default 200 parts per million of m/z.
     expected : sequence of str
         Features that the file should hold, which helps to find its layout.
 
@@ -169,6 +181,7 @@ def read(
         separator=separator,
         decimal=decimal,
         zeros=zeros,
+        bin_ppm=bin_ppm,
         **{name: tuple(map(str, _several(values))) for name, values in lists.items()},  # type: ignore[arg-type]
     )
     _check(options)
@@ -178,13 +191,29 @@ def read(
         raise InputError(f"'{error.pattern!s}' is not a regular expression: {error}.") from None
 
 
+def _sheets_among_spectra(found: dict[str, Source], table: Table, options: Options) -> Iterator[tuple[Path, dict]]:
+    """The tables that lie beside the spectra and name them."""
+    for name, source in found.items():
+        try:
+            sheet = _columns(name, options, source)
+            join(table.samples, table.metadata, sheet, name, Options())
+        except InputError:
+            options.note(f"Skipped '{name}', which is neither a two-column spectrum nor a sheet that names them.")
+        else:
+            yield Path(name), sheet
+
+
 def _read(path: Path, options: Options) -> Cohort:
     sheets = [(Path(name), _columns(name, options)) for name in options.samples]
     known = {
         cell for _, sheet in sheets for cells in sheet.values() if len(set(cells)) > len(cells) / 2 for cell in cells
     }
     with reading(path, CalamineError, csv.Error):
-        table = _table(path, options, known)
+        if options.format == "spectra" or (options.format is None and holds_spectra(path)):
+            table, found = read_spectra(path, options)
+            sheets = sheets or list(_sheets_among_spectra(found, table, options))
+        else:
+            table = _table(path, options, known)
     for name, sheet in sheets:
         with reading(name):
             joined = join(table.samples, table.metadata, sheet, name.name, options)
@@ -192,6 +221,9 @@ def _read(path: Path, options: Options) -> Cohort:
             # A later sheet fills in and overrides, so that two cohorts' sheets can be given together.
             earlier = table.metadata.get(column, cells)
             table.metadata[column] = [cell or before for cell, before in zip(cells, earlier, strict=True)]
+    if table.bins and not options.groups and not sheets and repeated(table.metadata.get("spot", [])):
+        options = replace(options, groups="spot")
+        options.note("Spectra of one spot count as one subject (--groups).")
     if options.annotations:
         table = _annotated(table, options.annotations, options)
     return cohort_of(table, options)

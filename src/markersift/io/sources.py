@@ -2,6 +2,7 @@
 
 import gzip
 import struct
+import warnings
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -27,7 +28,8 @@ _DAMAGE = (OSError, EOFError, ValueError, zlib.error, struct.error, zipfile.BadZ
 def extra(module: str, name: str) -> ModuleType:
     """Import an optional library, or say how to install it."""
     try:
-        return import_module(module)
+        with warnings.catch_warnings(action="ignore"):  # Such as of optional parts of its own that are absent.
+            return import_module(module)
     except ImportError as error:
         raise InputError(
             f'This needs {module.partition(".")[0]}. In the markersift folder, run: pip install ".[{name}]"'
@@ -92,9 +94,13 @@ class Source:
 
 
 def open_source(path: Path) -> Source:
-    """Look through gzip, and through a zip file that holds one table."""
+    """A file, unpacked if need be."""
     require_bytes(path.stat().st_size)
-    opener: Callable[[], Any] = partial(path.open, "rb")
+    return unpacked(partial(path.open, "rb"))
+
+
+def unpacked(opener: Callable[[], Any]) -> Source:
+    """Look through gzip, and through a zip file that holds one table."""
     for _ in range(3):
         with opener() as stream:
             start = stream.read(512)

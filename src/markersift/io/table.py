@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 import pandas as pd
 from numpy.typing import NDArray
 
+from markersift.io.spectra.spectrum import Bins
+
 
 @dataclass(frozen=True)
 class Table:
@@ -22,6 +24,8 @@ class Table:
         A row a feature, in order, or empty.
     zero_is_missing : bool
         Whether the tool that wrote the file uses a zero for "not quantified".
+    bins : Bins or None
+        Given where the features are the bins of raw spectra.
     """
 
     values: NDArray
@@ -30,3 +34,4 @@ class Table:
     metadata: dict[str, list[str]] = field(default_factory=dict)
     annotations: pd.DataFrame = field(default_factory=pd.DataFrame)
     zero_is_missing: bool = False
+    bins: Bins | None = None

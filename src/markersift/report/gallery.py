@@ -13,7 +13,7 @@ from markupsafe import Markup
 from matplotlib import style
 from matplotlib.figure import Figure
 
-from markersift.report import marker_figures, method_figures, score_figures
+from markersift.report import marker_figures, method_figures, score_figures, spectrum_figures
 from markersift.selectors.auxiliary_weight import AuxiliaryWeightSelector
 from markersift.selectors.lasso_path import LassoPathSelector
 from markersift.study.result import Study
@@ -74,6 +74,14 @@ def _figures(study: Study) -> Iterator[tuple[str, Figure | None, str]]:
     )
     yield "baselines", score_figures.baselines(study), "All on the same folds, with 95% intervals."
     yield "stability", score_figures.stability(study), "The features that the folds chose most often."
+    if (means := study.mean_spectra) is not None:
+        yield (
+            "spectrum",
+            spectrum_figures.overview(study, means),
+            "Mean spectra, with the markers shaded and numbered by rank.",
+        )
+        for feature in study.selected[:MOST_MARKERS]:
+            yield "close-up", spectrum_figures.close_up(study, means, feature), ""
     for feature in study.selected[:MOST_MARKERS]:
         yield "marker", marker_figures.marker_values(study, feature), ""
     for found in study.interactions[:MOST_INTERACTIONS]:

@@ -95,7 +95,7 @@ def plot_auxiliary_weights(selector: AuxiliaryWeightSelector) -> Figure:
     return figure
 
 
-def plot_importances(selector: Selector, count: int = 25) -> Figure:
+def plot_importances(selector: Selector, count: int = 20) -> Figure:
     """The greatest importances of any selector, with its selection in colour."""
     best = np.argsort(-selector.feature_importances_, kind="stable")[:count]
     figure = canvas(5.6, 0.9 + 0.21 * len(best))

@@ -5,7 +5,7 @@ from importlib.metadata import version
 from markersift import __version__
 from markersift.errors import counted
 from markersift.study.baselines import F_TEST_PANEL, LINEAR_BASELINES, TREES
-from markersift.study.procedure import INNER_FOLDS
+from markersift.study.procedure import INNER_FOLDS, LARGE_PANEL
 from markersift.study.result import Study
 from markersift.study.scores import Interval
 
@@ -86,7 +86,11 @@ def methods(study: Study) -> str:
     settings, kind = study.settings, study.model.predictor.kind
     linear = "ridge regression" if study.outcome.is_regression else "logistic regression with a ridge penalty"
     rate = f" at a false discovery rate of {study.selector.fdr:g}" if hasattr(study.selector, "q_values_") else ""
-    choices = "The panel's size (no smaller than that selection) and the" if settings["size_is_chosen"] else "The"
+    choices = (
+        f"The panel's size (all of that selection, or at least {LARGE_PANEL}) and the"
+        if settings["size_is_chosen"]
+        else "The"
+    )
     model = {
         "constant": "empty, so it predicts the training mean",
         "linear": linear,
@@ -97,11 +101,19 @@ def methods(study: Study) -> str:
         f"{counted(len(study.markers), 'feature')}.",
         f"Performance was estimated by stratified {settings['folds']}-fold cross-validation "
         f"({counted(settings['repeats'], 'repeat')}), with each subject's samples kept in one fold.",
-        *([settings["spectra"]] if "spectra" in settings else []),
+        *(
+            [
+                f"Each spectrum was averaged in bins of {study.model.peaks.bins.ppm:g} ppm, square-root transformed and "
+                "smoothed, and its SNIP baseline was removed. Within each training fold, spectra were normalised and "
+                "aligned to their mean, whose peaks were the features."
+            ]
+            if study.model.peaks
+            else []
+        ),
         "Within each training fold, features were filtered for missing values, log-transformed if skewed, imputed and "
         f"standardised, then selected by {' '.join(settings['method'].split())}{rate}.",
         f"{choices} choice between {linear} and a neural network came from an inner {INNER_FOLDS}-fold "
-        "cross-validation that repeated those steps, taking the simplest within one standard error of the best.",
+        "cross-validation that repeated those steps, taking the simplest that tied with the best.",
         f"The {study.metric} was {ranged(study.score, named=True)}; intervals use Nadeau and Bengio's correction for "
         "overlapping folds.",
         f"Baselines on the same folds were the {F_TEST_PANEL} best features by F test with {linear}, an L1-penalised "

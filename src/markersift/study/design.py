@@ -12,7 +12,9 @@ from markersift.errors import InputError, counted, examples
 from markersift.io import Cohort
 from markersift.io.cells import NO_LABEL
 from markersift.io.names import find, repeated, suggestion
+from markersift.io.spectra.spectrum import Bins
 from markersift.outcome import Outcome, Task
+from markersift.preprocess import condition
 from markersift.selectors.checks import refuse_non_finite, refuse_text
 from markersift.study.confounding import audit_design
 from markersift.study.findings import Finding
@@ -27,12 +29,16 @@ _CONTROL = re.compile(
 
 @dataclass(frozen=True)
 class Data:
-    """X of shape (samples, features), each sample's subject from 0, and covariates of shape (samples, columns)."""
+    """X of shape (samples, features), each sample's subject from 0, and covariates of shape (samples, columns).
+
+    With `bins`, X holds conditioned spectra.
+    """
 
     X: NDArray
     outcome: Outcome
     subjects: NDArray
     covariates: NDArray
+    bins: Bins | None = None
 
     def rows(self, rows: NDArray) -> "Data":
         """Some of the samples, with their subjects numbered afresh."""
@@ -84,6 +90,29 @@ def _covariate(name: str, column: pd.Series) -> NDArray:
     return pd.get_dummies(cells, drop_first=True, dtype=float).mask(cells.isna(), axis=0).to_numpy()
 
 
+def _checked(cohort: Cohort, names: Sequence[str]) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, pd.Series]]:
+    """The features as numbers, the metadata, and the named columns, which move from the one to the other."""
+    X = pd.DataFrame(cohort.X).rename(columns=str)
+    if twice := repeated(list(X.columns)):
+        raise InputError(f"Features need names of their own, but these repeat: {examples(twice)}.")
+    if any(part is not None and len(part) != len(X) for part in (cohort.y, cohort.groups)):
+        raise InputError("X, y and groups have different numbers of samples.")
+    metadata, named = cohort.metadata if len(cohort.metadata) else pd.DataFrame(index=X.index), {}
+    for name in names:
+        table = metadata if find(name, list(metadata)) is not None else X
+        if (position := find(name, list(table))) is None:
+            raise InputError(f"There is no column '{name}'. {suggestion(name, [*metadata, *X.columns[:5000]])}")
+        named[name] = table.iloc[:, position]
+    moved = {column.name: column.to_numpy() for column in named.values()}
+    X = X.drop(columns=list(moved), errors="ignore") if moved else X
+    refuse_text(X)
+    X = X if all(kind in (np.float32, np.float64) for kind in set(X.dtypes)) else X.astype(float)
+    if X.empty:
+        raise InputError("There are no features to select from.")
+    refuse_non_finite(X.to_numpy(), list(X.columns), allow_nan=True)
+    return X, metadata.assign(**moved), named
+
+
 def audited(
     cohort: Cohort,
     task: Task = "auto",
@@ -92,39 +121,29 @@ def audited(
     positive: object = None,
 ) -> Design:
     """Check a cohort, take out what must not be a feature, and find its subjects."""
-    if cohort.y is None:
+    target = cohort.y
+    if target is None and cohort.bins is not None and cohort.metadata["folder"].all():
+        target = cohort.metadata["folder"]
+    if target is None:
         raise InputError("Name the column to explain with --target.")
-    X = pd.DataFrame(cohort.X).rename(columns=str)
-    if twice := repeated(list(X.columns)):
-        raise InputError(f"Features need names of their own, but these repeat: {examples(twice)}.")
-    if any(part is not None and len(part) != len(X) for part in (cohort.y, cohort.groups)):
-        raise InputError("X, y and groups have different numbers of samples.")
-    metadata = cohort.metadata if len(cohort.metadata) else pd.DataFrame(index=X.index)
-    named = {}
-    for name in [*covariates, *([batch] if batch else [])]:
-        table = metadata if find(name, list(metadata)) is not None else X
-        if (position := find(name, list(table))) is None:
-            raise InputError(f"There is no column '{name}'. {suggestion(name, [*metadata, *X.columns[:5000]])}")
-        named[name] = table.iloc[:, position]
-    metadata = metadata.assign(**{column.name: column for column in named.values()})
-    X = X.drop(columns=[column.name for column in named.values()], errors="ignore") if named else X
-    refuse_text(X)
-    X = X.astype(float) if X.dtypes.nunique() > 1 or X.dtypes.iloc[0].kind != "f" else X
-    refuse_non_finite(X.to_numpy(), list(X.columns), allow_nan=True)
-
-    outcome = _cases_second(Outcome.of(cohort.y, task), positive)
-    cohort = replace(
-        cohort, X=X, y=pd.Series(np.asarray(cohort.y), X.index, name=getattr(cohort.y, "name", None) or "outcome")
-    )
+    X, metadata, named = _checked(cohort, [*covariates, *([batch] if batch else [])])
+    y = pd.Series(np.asarray(target), X.index, name=getattr(target, "name", None) or "outcome")
+    outcome, cohort = _cases_second(Outcome.of(y, task), positive), replace(cohort, X=X, y=y)
+    metadata = metadata.drop(columns=[y.name, *(["folder"] if cohort.bins else [])], errors="ignore")
     subjects, findings = find_subjects(cohort, outcome)
-    kept, leaks = audit_features(X, outcome, subjects)
-    if not kept.any():
-        raise InputError(f"No feature is left. {leaks[0].text}")
-    X, metadata = X if kept.all() else X.loc[:, kept], metadata.drop(columns=cohort.y.name, errors="ignore")  # type: ignore[union-attr]
-    confounding = audit_design(X, metadata, named[batch].name if batch else None, outcome, int(subjects.max()) + 1)
+    if cohort.bins is None:
+        kept, leaks = audit_features(X, outcome, subjects)
+        if not kept.any():
+            raise InputError(f"No feature is left. {leaks[0].text}")
+        X = X if kept.all() else X.loc[:, kept]
+        values = np.ascontiguousarray(X.to_numpy())
+    else:  # Every bin is a measurement, and those that some spectra lack are never used.
+        values, leaks = condition(X.to_numpy(), cohort.bins.ppm), []
+    with_gaps, batch = X.iloc[:, : 0 if cohort.bins else None], named[batch].name if batch else None
+    confounding = audit_design(with_gaps, metadata, batch, outcome, int(subjects.max()) + 1)
     findings = [*confounding, *leaks, *audit_descriptions(metadata, outcome), *findings]
     extra = np.hstack([np.empty((len(X), 0)), *(_covariate(name, named[name]) for name in covariates)])
-    return Design(Data(np.ascontiguousarray(X.to_numpy()), outcome, subjects, extra), replace(cohort, X=X), findings)
+    return Design(Data(values, outcome, subjects, extra, cohort.bins), replace(cohort, X=X), findings)
 
 
 def require_subjects(data: Data) -> None:

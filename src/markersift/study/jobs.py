@@ -91,7 +91,7 @@ def run_job(data: Data, plan: Plan, job: Job) -> tuple[Job, Arrays | Fitted]:
         repeat, fold = divmod(job.split, job.folds)
         held_out = held_out_masks(data.outcome, data.subjects, job.folds, 1, job.stream(2, repeat))[fold]
         fitted, test = fit_procedure(data.rows(~held_out), plan, random), data.rows(held_out)
-        Z = fitted.ranked.prepare(test.X)
+        Z = fitted.ranked.prepare(test)
         arrays = {
             "rows": np.flatnonzero(held_out),
             "truth": test.outcome.values,

@@ -16,7 +16,9 @@ from markersift.errors import InputError, counted, examples
 from markersift.io import Cohort, read
 from markersift.io.names import find
 from markersift.io.sources import reading
+from markersift.io.spectra.spectrum import Bins
 from markersift.preprocess.columns import ColumnRules
+from markersift.preprocess.spectra import Peaks, condition
 from markersift.study.predictor import Predictor, decisions
 
 FORMAT_VERSION = 1
@@ -37,6 +39,8 @@ class Model:
         The classes' shares of the training samples, or the training mean.
     zeros_are_missing : bool
         Whether zeros were read as missing in training, and so are in new samples.
+    peaks : Peaks or None
+        For a model of raw spectra: the reference spectrum and the peak list.
     """
 
     target: str
@@ -46,9 +50,12 @@ class Model:
     rules: ColumnRules
     predictor: Predictor
     zeros_are_missing: bool = False
+    peaks: Peaks | None = None
 
     def read(self, path: str | Path, **options: Any) -> Cohort:
         """`markersift.read`, told what this model expects. Zeros follow the training data, whatever the file's format."""
+        if self.peaks is not None:
+            return read(path, **options | {"format": "spectra", "bin_ppm": self.peaks.bins.ppm})
         zeros = options.pop("zeros", None) or ("missing" if self.zeros_are_missing else "keep")
         return read(path, **options, zeros=zeros, expected=self.features)
 
@@ -56,6 +63,10 @@ class Model:
         """The panel's columns of X, matched by name, of shape (samples, features)."""
         if not isinstance(X, pd.DataFrame):
             raise InputError("Give a DataFrame, so that the features can be matched by name.")
+        if self.peaks is not None:
+            bins = Bins.named(list(X.columns), self.peaks.bins.ppm)
+            heights = self.peaks.measure(condition(X.to_numpy(), bins.ppm), bins)
+            X = pd.DataFrame(heights, X.index, self.peaks.table().index).dropna(axis=1, how="all")
         names = [str(name) for name in X.columns]
         positions = [find(name, names) for name in self.features]
         if absent := [name for name, position in zip(self.features, positions, strict=True) if position is None]:
@@ -113,6 +124,9 @@ class Model:
             arrays |= {f"weights.{depth}": weight, f"biases.{depth}": bias}
         facts = {"format": FORMAT_VERSION, "written_by": __version__, "layers": len(self.predictor.weights)}
         facts |= {name: getattr(self, name) for name in ("target", "features", "classes", "zeros_are_missing")}
+        if self.peaks is not None:
+            facts["bins"] = self.peaks.bins._asdict()
+            arrays |= {f"peaks.{name}": getattr(self.peaks, name) for name in Peaks._fields[1:]}
         # safetensors writes wrong values for an array that is not C-contiguous.
         arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
         Path(path).write_bytes(save(arrays, {"markersift": json.dumps(facts)}))
@@ -135,6 +149,9 @@ def load_model(path: str | Path) -> Model:
                 [file.get_tensor(f"{part}.{depth}") for depth in range(facts["layers"])]
                 for part in ("weights", "biases")
             ]
+            peaks = None
+            if "bins" in facts:
+                peaks = Peaks(Bins(**facts["bins"]), *(file.get_tensor(f"peaks.{name}") for name in Peaks._fields[1:]))
             model = Model(
                 facts["target"],
                 facts["features"],
@@ -143,6 +160,7 @@ def load_model(path: str | Path) -> Model:
                 ColumnRules(*(file.get_tensor(f"rules.{name}") for name in ColumnRules._fields)),
                 Predictor(layers[0], layers[1], facts["classes"] is None),
                 facts["zeros_are_missing"],
+                peaks,
             )
         # Shapes that do not fit together fail here, under the file's name.
         model.table(model.predictor.predict(model.rules.apply(np.ones((1, len(model.features))))), pd.RangeIndex(1))

@@ -5,17 +5,22 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from markersift.methods.folds import held_out_masks
-from markersift.preprocess import ColumnPreparer
-from markersift.study.design import Data
-from markersift.study.fitting import fit_linear, fit_networks, fit_predictor
+from markersift.preprocess import ColumnPreparer, PeakPicker
+from markersift.preprocess.spectra import Peaks
+from markersift.study.design import Data, Design
+from markersift.study.fitting import class_shares, fit_linear, fit_networks, fit_predictor
 from markersift.study.predictor import Predictor
 from markersift.study.selection import Selection, leaves_size_open, select
 
 SIZES = (1, 2, 3, 5, 8, 12, 20, 32, 50)
 INNER_FOLDS = 3
+_SLIGHT = 0.02
+LARGE_PANEL = 20
+"""A panel holds all of the selector's own selection, or at least this many of it."""
 
 
 @dataclass(frozen=True)
@@ -26,11 +31,16 @@ class Plan:
     device: str = "cpu"
 
 
+def _features(data: Data, peaks: Peaks | None) -> NDArray:
+    return data.X if peaks is None or data.bins is None else peaks.measure(data.X, data.bins)
+
+
 @dataclass(frozen=True)
 class Ranked:
     """Training samples, prepared and ranked. `Z` has the shape (samples, kept columns)."""
 
     data: Data
+    peaks: Peaks | None
     preparer: ColumnPreparer
     Z: NDArray
     selection: Selection
@@ -38,17 +48,31 @@ class Ranked:
     @classmethod
     def of(cls, data: Data, plan: Plan, random: np.random.Generator) -> "Ranked":
         """Prepare and rank the features of some training samples."""
-        preparer = ColumnPreparer()
-        Z = preparer.fit_transform(data.X, None if data.outcome.is_regression else data.outcome.values)
-        return cls(data, preparer, Z, select(plan.method, Z, data.outcome, data.subjects, random))
+        peaks = None if data.bins is None else PeakPicker(data.bins).fit(data.X).peaks_
+        preparer, classes = ColumnPreparer(), None if data.outcome.is_regression else data.outcome.values
+        Z = preparer.fit_transform(_features(data, peaks), classes)
+        return cls(data, peaks, preparer, Z, select(plan.method, Z, data.outcome, data.subjects, random))
 
-    def prepare(self, X: NDArray) -> NDArray:
+    def prepare(self, data: Data) -> NDArray:
         """Prepare other samples as the training samples were."""
-        return self.preparer.transform(X)
+        return self.preparer.transform(_features(data, self.peaks))
+
+    def named(self, design: Design) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """All samples' features before preparation, and a row of annotations for each feature."""
+        X = design.cohort.X
+        if self.peaks is None:
+            return X, design.cohort.annotations.reindex(X.columns)
+        annotations = self.peaks.table()
+        return pd.DataFrame(_features(design.data, self.peaks), X.index, annotations.index), annotations
 
     def places(self, columns: NDArray) -> NDArray:
-        """Where some columns of `Z` are in the original table."""
-        return self.preparer.kept_[columns]
+        """Numbers for columns of `Z` that mean the same in every fold: a table's column, or a peak's highest bin."""
+        features = self.preparer.kept_[columns]
+        return features if self.peaks is None else self.peaks.bins.first + self.peaks.windows[features, 1]
+
+    def features_at(self, places: NDArray) -> NDArray:
+        """This fit's features at another's `places`, and -1 for a peak that this fit lacks."""
+        return places if self.peaks is None else self.peaks.containing(places)
 
     def by_size(
         self, test: NDArray, sizes: Sequence[int], is_network: bool, plan: Plan, random: np.random.Generator
@@ -80,22 +104,27 @@ class Fitted:
 def _choose(ranked: Ranked, plan: Plan, random: np.random.Generator) -> tuple[int, bool]:
     """The panel's size and whether its model is a network, by inner folds that repeat the selection.
 
-    The simplest choice within one standard error of the best wins: linear before network, then fewer features.
+    The simplest choice that ties with the best wins: linear before network, then fewer features. A tie is a squared
+    error within one standard error, or within 2% of that of a constant prediction.
     """
     data, count = ranked.data, ranked.selection.count
     sizes = [count]
     if leaves_size_open(plan.method):
-        sizes += [size for size in SIZES if count < size <= ranked.Z.shape[1]]
+        sizes = sorted({count, *(size for size in SIZES if min(count, LARGE_PANEL) <= size <= ranked.Z.shape[1])})
     losses = np.empty((2, len(sizes), len(data.X)))
     for held_out in held_out_masks(data.outcome, data.subjects, INNER_FOLDS, 1, random):
         inner, truth = Ranked.of(data.rows(~held_out), plan, random), data.outcome.values[held_out, None]
-        test = inner.prepare(data.X[held_out])
+        test = inner.prepare(data.rows(held_out))
         predictions = np.array([inner.by_size(test, sizes, is_network, plan, random) for is_network in (False, True)])
         targets = truth if data.outcome.is_regression else truth == np.arange(predictions.shape[3])
         losses[:, :, held_out] = np.square(predictions - targets).sum(3)
     by_subject = np.array([np.bincount(data.subjects, loss) for loss in losses.reshape(-1, len(data.X))])
     excess = by_subject - by_subject[by_subject.sum(1).argmin()]
-    simplest = int(np.argmax(excess.mean(1) <= excess.std(1) / np.sqrt(excess.shape[1])))
+    spread = (
+        data.outcome.values.var() if data.outcome.is_regression else 1 - np.square(class_shares(data.outcome)).sum()
+    )
+    slight = _SLIGHT * spread * len(data.X) / excess.shape[1]
+    simplest = int(np.argmax(excess.mean(1) <= np.maximum(excess.std(1) / np.sqrt(excess.shape[1]), slight)))
     return sizes[simplest % len(sizes)], simplest >= len(sizes)
 
 

@@ -20,9 +20,6 @@ def rank_cohort(
     design = audited(cohort, task)
     with computing(n_jobs):
         ranked = Ranked.of(design.data, Plan(selector), np.random.default_rng(seed))
-    annotations = design.cohort.annotations.reindex(design.cohort.X.columns)
-    markers = marker_table(ranked, ranked.Z, design.data.outcome, ranked.selection.count, annotations)
-    return markers.sort_values("rank", ignore_index=True), [
-        *(one.text for one in design.findings),
-        *ranked.preparer.steps_,
-    ]
+    markers = marker_table(ranked, ranked.Z, design.data.outcome, ranked.selection.count, ranked.named(design)[1])
+    notices = [finding.text for finding in design.findings] + ranked.preparer.steps_
+    return markers.sort_values("rank", ignore_index=True), notices

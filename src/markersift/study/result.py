@@ -70,6 +70,8 @@ class Study:
         The folds' probabilities or predicted numbers.
     values : DataFrame
         The leading features, as they were read.
+    mean_spectra : DataFrame or None
+        For raw spectra: a column a class, indexed by m/z.
     outcome : Outcome
     selector : object
         Fitted to all samples' prepared columns, whose names are `selector_features`.
@@ -96,6 +98,7 @@ class Study:
     folds: pd.DataFrame
     held_out: NDArray
     values: pd.DataFrame
+    mean_spectra: pd.DataFrame | None
     outcome: Outcome
     selector: Any
     selector_features: list[str]

@@ -9,29 +9,21 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from markersift.errors import InputError, counted, examples
 from markersift.io import Cohort
-from markersift.io.description import describe
 from markersift.methods.progress import progress_bar
 from markersift.network.runtime import find_device
-from markersift.outcome import Outcome, Task
+from markersift.outcome import Task
 from markersift.selectors.base import Selector
 from markersift.selectors.checks import whole
-from markersift.study.design import Data, Design, audited, require_subjects
+from markersift.study.assembly import assemble
+from markersift.study.design import Data, audited, require_subjects
 from markersift.study.evaluation import Evaluation
 from markersift.study.execution import execute
-from markersift.study.findings import Finding
-from markersift.study.fitting import class_shares
-from markersift.study.jobs import Arrays, Job
-from markersift.study.markers import Interaction, marker_table, stability
-from markersift.study.model import Model
-from markersift.study.procedure import Fitted, Plan
-from markersift.study.result import Study, Validation
-from markersift.study.scores import bootstrapped
+from markersift.study.external import check_validation, validate
+from markersift.study.jobs import Job
+from markersift.study.procedure import Plan
+from markersift.study.result import Study
 from markersift.study.selection import as_selector, leaves_size_open
-from markersift.study.subjects import find_subjects
-
-_SHOWN = 60
 
 
 def _usual_repeats(data: Data) -> int:
@@ -40,53 +32,11 @@ def _usual_repeats(data: Data) -> int:
     return 1 if samples > 2000 or data.X.size > 2e7 else 3 if samples > 500 or data.X.size > 1e6 else 5
 
 
-def _check_validation(cohort: Cohort, design: Design) -> Outcome:
-    """Find what would spoil the validation now, not after the folds have run."""
-    if cohort.y is None:
-        raise InputError("The validation cohort has no target. Give its sample sheet with --validate-samples.")
-    shared = design.cohort.X.columns.intersection(cohort.X.columns.astype(str))
-    if not len(shared):
-        raise InputError(
-            f"The validation cohort has none of the features, such as {examples(design.cohort.X.columns, 3)}."
-        )
-    return design.data.outcome.like(cohort.y)
-
-
-def _validate(
-    model: Model, cohort: Cohort, outcome: Outcome, design: Design, seed: int
-) -> tuple[Validation, pd.DataFrame, list[Finding]]:
-    """Score the final model on the samples of `cohort` that the study has not met."""
-    training, X = design.cohort, cohort.X.rename(columns=str)
-    shared = training.X.columns.intersection(X.columns)[:3000]
-    prints = [pd.util.hash_pandas_object(table[shared].astype(float), index=False) for table in (X, training.X)]
-    seen = prints[0].isin(prints[1]).to_numpy() & (not prints[1].duplicated().mean() > 0.2)
-    if cohort.groups is not None and training.groups is not None:
-        seen = seen | pd.Series(cohort.groups).isin(set(training.groups)).to_numpy()
-    if seen.all():
-        raise InputError("Every sample of the validation cohort is a sample or a subject of the training cohort.")
-    findings = [Finding(f"In the validation cohort: {doubt}", True) for doubt in model.doubts(X)]
-    if seen.any():
-        text = f"Left out of the validation: {counted(seen.sum(), 'sample')} whose values or subject the training cohort has"
-        findings.append(Finding(f"{text} ({examples(X.index[seen])}).", True))
-    subjects = np.unique(find_subjects(cohort, outcome)[0][~seen], return_inverse=True)[1]
-    outputs, outcome = model.outputs(X[~seen]), replace(outcome, values=outcome.values[~seen])
-    scores = bootstrapped(outcome, outputs, model.shares, subjects, np.random.default_rng(seed))
-    table = model.table(outputs, X.index[~seen]).assign(observed=np.asarray(cohort.y)[~seen], set="validation")
-    return Validation(scores, len(outputs), int(subjects.max()) + 1), table, findings
-
-
-def _interactions(final: Fitted, names: pd.Index, results: Sequence[Arrays]) -> list[Interaction]:
-    """The final fit's interacting sets that lie within its panel."""
-    found = [
-        pd.Series(fold["interactions"][:, 1]).groupby(fold["interactions"][:, 0]).agg(set).tolist() for fold in results
-    ]
-    interactions = []
-    for members in getattr(final.ranked.selection.selector, "interactions_", []):
-        if set(members) <= set(final.panel):
-            places = final.ranked.places(np.array(members))
-            frequency = np.mean([any(set(places) <= other for other in sets) for sets in found])
-            interactions.append(Interaction(tuple(names[places]), float(frequency)))
-    return interactions
+def _largest_fold_count(data: Data) -> int:
+    """Every fold needs a subject of each class, or two subjects in a regression."""
+    if data.outcome.is_regression:
+        return (int(data.subjects.max()) + 1) // 2
+    return min(len(set(data.subjects[data.outcome.values == code])) for code in np.unique(data.outcome.values))
 
 
 def run_study(
@@ -157,8 +107,8 @@ def run_study(
     design = audited(cohort, task, covariates, batch, positive)
     data = design.data
     require_subjects(data)
-    validation_outcome = None if validation is None else _check_validation(validation, design)
-    folds = min(whole("folds", folds, 2), largest_fold_count(data))
+    validation_outcome = None if validation is None else check_validation(validation, design)
+    folds = min(whole("folds", folds, 2), _largest_fold_count(data))
     repeats = _usual_repeats(data) if repeats is None else whole("repeats", repeats, 1)
     real = [Job(seed, folds, 0, split) for split in range(folds * repeats)]
     shuffles = [
@@ -183,76 +133,13 @@ def run_study(
         "size_is_chosen": leaves_size_open(selector),
     }
     evaluation = Evaluation(data, [results[job] for job in real], folds)
-    study = _assemble(design, final, evaluation, settings)
+    study = assemble(design, final, evaluation, settings)
     if shuffles:
         study = replace(
             study, permutations=evaluation.permutation_test([[results[job] for job in one] for one in shuffles])
         )
     if validation is not None and validation_outcome is not None:
-        scores, table, findings = _validate(study.model, validation, validation_outcome, design, seed)
+        scores, table, findings = validate(study.model, validation, validation_outcome, design, seed)
         predictions = pd.concat([study.predictions, table])
         study = replace(study, validation=scores, predictions=predictions, findings=[*study.findings, *findings])
     return study
-
-
-def largest_fold_count(data: Data) -> int:
-    """Every fold needs a subject of each class, or two subjects in a regression."""
-    if data.outcome.is_regression:
-        return (int(data.subjects.max()) + 1) // 2
-    return min(len(set(data.subjects[data.outcome.values == code])) for code in np.unique(data.outcome.values))
-
-
-def _assemble(design: Design, final: Fitted, evaluation: Evaluation, settings: dict[str, Any]) -> Study:
-    data, cohort, ranked, results = design.data, design.cohort, final.ranked, evaluation.results
-    assert cohort.y is not None
-    values, names = cohort.X, cohort.X.columns
-    model = Model(
-        str(cohort.y.name),
-        names[ranked.places(final.panel)].tolist(),
-        None if data.outcome.classes is None else data.outcome.classes.tolist(),
-        class_shares(data.outcome),
-        ranked.preparer.rules_.take(final.panel),
-        final.predictor,
-        cohort.zeros_are_missing,
-    )
-    panels = [fold["panel"] for fold in results]
-    markers = marker_table(
-        ranked, ranked.prepare(data.X), data.outcome, len(final.panel), cohort.annotations.reindex(names)
-    )
-    markers.insert(4, "frequency", np.bincount(np.concatenate(panels), minlength=len(names)) / len(panels))
-    markers = markers.sort_values("rank", ignore_index=True)
-    held_out = evaluation.held_out()
-    predictions = model.table(held_out.mean(0), values.index)
-    predictions.insert(0, "observed", cohort.y)
-    predictions.insert(0, "set", "cross-validation")
-    return Study(
-        metric=evaluation.metric,
-        scores=evaluation.scores(),
-        markers=markers,
-        interactions=_interactions(final, names, results),
-        stability=stability(panels, len(names)),
-        model=model,
-        predictions=predictions,
-        by_size=evaluation.by_size(len(ranked.preparer.kept_)),
-        baselines=evaluation.baselines(),
-        covariates=evaluation.covariates(),
-        validation=None,
-        permutations=None,
-        findings=design.findings,
-        folds=pd.DataFrame(
-            {
-                "score": evaluation.table("markersift")[evaluation.metric],
-                "panel_size": [len(panel) for panel in panels],
-                "is_network": [bool(fold["is network"]) for fold in results],
-            }
-        ),
-        held_out=held_out,
-        values=values[markers["feature"][: max(_SHOWN, len(final.panel))]],
-        outcome=data.outcome,
-        selector=ranked.selection.selector,
-        selector_features=names[ranked.preparer.kept_].tolist(),
-        settings=settings,
-        description=describe(cohort),
-        notices=cohort.notices,
-        preparation=ranked.preparer.steps_,
-    )

@@ -15,6 +15,7 @@ from markersift.outcome import Outcome
 from markersift.study.findings import Finding
 
 _SUBJECT = re.compile(r"(patient|subject|participant|donor|individual|mouse|animal)[\W_]*(id|no|number|code)?\W*", re.I)
+_REPLICATE = re.compile(r"^(.+)[_\-. ](?:(?:rep|[a-r])?\d\d?|[a-z])$", re.I)
 _FEWEST_STEMS = 12
 
 
@@ -29,17 +30,25 @@ def _by_column(metadata: pd.DataFrame) -> tuple[str, NDArray] | None:
     return None
 
 
-def _by_stem(names: pd.Series, outcome: Outcome) -> tuple[str, NDArray] | None:
-    """Names such as 309_1 and 309_2, where the stems are many and each has one outcome."""
-    stems = pd.factorize(names.str.extract(r"^(.+)[_\-. ](?:rep|r)?(?:\d\d?|[a-z])$", flags=re.I)[0])[0]
-    labels = pd.Series(outcome.values).groupby(stems)
-    enough = outcome.is_regression or labels.first().value_counts().min() >= 5
-    if (
-        stems.min() >= 0
-        and _FEWEST_STEMS <= stems.max() + 1 <= 0.6 * len(stems)
-        and labels.nunique().max() == 1
-        and enough
-    ):
+def _by_folder(cohort: Cohort, outcome: Outcome) -> tuple[str, NDArray] | None:
+    """Spectra in many folders with one outcome each: the folders are then samples, not classes."""
+    if cohort.bins is None or not cohort.metadata["folder"].all():
+        return None
+    folders = pd.factorize(cohort.metadata["folder"])[0]
+    labels = pd.Series(outcome.values).groupby(folders)
+    are_samples = outcome.is_regression or labels.first().value_counts().min() > 1
+    return ("their folders", folders) if are_samples and labels.nunique().max() == 1 else None
+
+
+def _by_stem(names: pd.Series | None, outcome: Outcome) -> tuple[str, NDArray] | None:
+    """Names such as 309_1 and 309_2, where each stem has one outcome, and is not merely the name of a class."""
+    if names is None:
+        return None
+    stems = pd.factorize(names.str.extract(_REPLICATE)[0])[0]
+    labels, count = pd.Series(outcome.values).groupby(stems), stems.max() + 1
+    enough = count >= 6 if outcome.is_regression else labels.first().value_counts().min() >= 3
+    are_replicates = count <= 0.6 * len(stems) and (count >= _FEWEST_STEMS or len(stems) <= 4 * count)
+    if stems.min() >= 0 and enough and are_replicates and labels.nunique().max() == 1:
         return f"the stems of their names, as in '{names.iloc[0]}'", stems
     return None
 
@@ -74,10 +83,11 @@ def find_subjects(cohort: Cohort, outcome: Outcome) -> tuple[NDArray, list[Findi
     findings, codes = [], np.arange(len(cohort.X))
     if cohort.groups is not None:
         codes = pd.factorize(np.asarray(cohort.groups))[0]
-    elif guess := _by_column(cohort.metadata) or (None if cohort.names is None else _by_stem(cohort.names, outcome)):
+    elif guess := _by_column(cohort.metadata) or _by_folder(cohort, outcome) or _by_stem(cohort.names, outcome):
         findings.append(Finding(f"Samples were grouped into subjects by {guess[0]} (--groups)."))
         codes = guess[1]
-    known = _joined([codes])
+    spots = cohort.metadata.get("spot") if cohort.bins else None
+    known = _joined([codes, *([] if spots is None or cohort.groups is not None else [pd.factorize(spots)[0]])])
     twins = _joined([_copies(cohort.X), *([] if cohort.names is None else [pd.factorize(cohort.names)[0]])])
     subjects = _joined([known, twins])
     if subjects.max() < known.max():

@@ -1,0 +1,103 @@
+"""Whole commands, timed: python benchmarks/studies.py [help] [demo] [arcene] [jobs] [cohorts]."""
+
+import json
+import subprocess
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from common import CANCERSEEK, DATA, header, row, timed
+
+LABOR, COVID = DATA / "stabl-labor", DATA / "stabl-covid"
+COHORTS = {
+    "cancerseek": [CANCERSEEK, "--target", "Tumor type", "--classes", "Pancreas", "Normal"],
+    "pancreas-urine": [
+        DATA / "pancreas-urine/Debernardi et al 2020 data.csv",
+        "--target",
+        "diagnosis",
+        "--classes",
+        1,
+        3,
+        "--covariates",
+        "age",
+        "sex",
+    ],
+    "mice-protein": [DATA / "mice-protein/Data_Cortex_Nuclear.csv", "--target", "class", "--groups", "MouseID:(.+)_"],
+    "stabl-covid": [
+        COVID / "Proteomics.csv",
+        "--samples",
+        COVID / "Mild&ModVsSevere.csv",
+        "--target",
+        "Mild&ModVsSevere",
+    ],
+    "stabl-labor": [
+        *(
+            LABOR / "Proteomics.csv.gz",
+            "--samples",
+            LABOR / "DOS.csv",
+            "--samples",
+            LABOR / "ID.csv",
+            "--target",
+            "DOS",
+        ),
+        *(
+            "--groups",
+            "Id",
+            "--validate",
+            LABOR / "Proteomics_validation.csv",
+            "--validate-samples",
+            LABOR / "DOS_validation.csv",
+        ),
+    ],
+    "maldi-species": [DATA / "maldi-species"],
+}
+
+
+def seconds_of(*arguments):
+    return timed(
+        subprocess.run, [sys.executable, "-m", "markersift", *map(str, arguments)], check=True, capture_output=True
+    )[1]
+
+
+def study(name, out, *arguments):
+    seconds, summary = (
+        seconds_of(*arguments, "--out", out / name),
+        json.loads((out / name / "summary.json").read_text()),
+    )
+    score = "{metric} {value:.3f} ({low:.2f} to {high:.2f})".format(**summary["score"])
+    baselines = [other["score"]["value"] for other in summary["baselines"].values()]
+    row(
+        name,
+        round(seconds),
+        score,
+        *baselines,
+        summary["model"],
+        len(summary["selected"]),
+        ", ".join(summary["selected"][:8]),
+    )
+    return seconds
+
+
+def main(sections, out):
+    if "help" in sections:
+        print(f"--help: {min(seconds_of('--help') for _ in range(5)):.2f} s")
+    header("Studies", ["data", "seconds", "score", "F test", "L1", "forest", "model", "panel", "first markers"])
+    if "demo" in sections:
+        study("demo", out, "demo")
+    if "arcene" in sections:
+        study("arcene", out, "run", DATA / "arcene/arcene.mat", "--target", "Y")
+    for name in COHORTS if "cohorts" in sections else ():
+        study(name, out, "run", *COHORTS[name])
+    if "jobs" in sections:
+        one, two = (study(f"{jobs} jobs", out, "run", *COHORTS["mice-protein"], "--jobs", jobs) for jobs in (1, 2))
+        print(f"\nTwo jobs are {one / two:.2f} times as fast as one.")
+
+
+if __name__ == "__main__":
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", default=["help", "demo", "arcene", "cohorts", "jobs"])
+    parser.add_argument("--out", type=Path, help="keep the reports here")
+    options = parser.parse_args()
+    with TemporaryDirectory() as scratch:
+        main(options.sections, options.out or Path(scratch))
