@@ -16,12 +16,16 @@ from markersift.methods.search.search import Settings
 from markersift.outcome import infer_task
 
 
+class OverCap(BaseException):
+    """Not an Exception, because Boruta catches those."""
+
+
 @contextmanager
 def time_cap(seconds):
-    """Raise TimeoutError after `seconds` of processor time."""
+    """Raise OverCap after `seconds` of processor time."""
 
     def stop(*_):
-        raise TimeoutError
+        raise OverCap
 
     signal.signal(signal.SIGPROF, stop)
     signal.setitimer(signal.ITIMER_PROF, seconds)

@@ -9,7 +9,7 @@ import pandas as pd
 from cohorts import load_cohorts, panel_score
 from common import DATA, header, row
 from error_rates import error_rates
-from peers import METHODS, time_cap
+from peers import METHODS, OverCap, time_cap
 from speed import scale, speed
 from threadpoolctl import threadpool_limits
 
@@ -40,7 +40,7 @@ def simulated(options):
             for name in list(found):
                 try:
                     found[name].append(np.isin(capped(name, options)(X, y, None, len(true)), true).sum())
-                except TimeoutError:
+                except OverCap:
                     del found[name]
         cells = {name: f"{np.mean(counts):.1f} ({counts.count(len(true))})" for name, counts in found.items()}
         row(problem, len(true), *(cells.get(name, "over cap") for name in options.methods))
@@ -63,7 +63,7 @@ def cohorts(options):
         for cohort in data.values():
             try:
                 scores.append(panel_score(capped(name, options), *cohort))
-            except TimeoutError:
+            except OverCap:
                 scores.append("over cap")
         row(name, *scores, "" if "over cap" in scores else f"{np.mean(scores):.4f}")
 

@@ -38,7 +38,9 @@ def _workers(data: Data, jobs: int, n_jobs: int | None, scheduler: str | None) -
         ) from None
     with client:
         client.wait_for_workers(1)
-        with parallel_config("dask", n_jobs=-1, client=client, scatter=[data]):
+        with parallel_config("dask", n_jobs=-1, client=client, scatter=[data]) as settings:
+            # joblib would run everything in this process if only one worker had joined so far.
+            settings["backend"].effective_n_jobs = lambda _: jobs + 1
             yield
 
 

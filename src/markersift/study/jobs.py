@@ -7,6 +7,7 @@ from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
+from joblib import parallel_config
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
@@ -51,7 +52,8 @@ def shuffled(outcome: Outcome, subjects: NDArray, random: np.random.Generator) -
 @contextmanager
 def _one_thread() -> Iterator[None]:
     """Sums differ with the thread count, so one thread makes a job's result the same wherever it runs."""
-    with _ONE_AT_A_TIME, threadpool_limits(1), computing(1):
+    # Inside a worker, scikit-learn would otherwise send its own small tasks back to the cluster.
+    with _ONE_AT_A_TIME, parallel_config("sequential"), threadpool_limits(1), computing(1):
         yield
 
 

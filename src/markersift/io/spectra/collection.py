@@ -75,8 +75,8 @@ def _files(path: Path, sheets: dict[str, Source], options: Options) -> Iterator[
 
 
 def _outlying(values: NDArray) -> NDArray:
-    """Which spectra resemble no other, by the correlation of their peaks."""
-    step = max(1, values.shape[1] // 3000)
+    """Which spectra resemble no other, by the correlation of their peaks in bins coarse enough to forgive drift."""
+    step = max(1, values.shape[1] // 1500)
     coarse = np.sqrt(np.add.reduceat(np.nan_to_num(values).clip(0), np.arange(0, values.shape[1], step), axis=1))
     peaks = np.diff(np.lib.stride_tricks.sliding_window_view(coarse, 3, axis=1).mean(2)[:, ::3], axis=1)
     peaks /= np.linalg.norm(peaks, axis=1, keepdims=True).clip(1e-12)
@@ -84,7 +84,7 @@ def _outlying(values: NDArray) -> NDArray:
     likeness = peaks @ peaks[others].T
     likeness[others, np.arange(len(others))] = -1
     nearest = likeness.max(1)
-    return nearest < 0.6 * np.median(nearest)
+    return nearest < 0.5 * np.median(nearest)
 
 
 def read_spectra(path: Path, options: Options) -> tuple[Table, dict[str, Source]]:
