@@ -9,7 +9,8 @@ NAN = np.nan
 # Each holds the samples a and b and two features, with one value that was not quantified. Bars stand for tabs.
 EXPORTS = {
     "maxquant": (
-        "Protein IDs|Gene names|Intensity|Intensity a|Intensity b|LFQ intensity a|LFQ intensity b|Reverse|Potential contaminant\n"
+        "Protein IDs|Gene names|Intensity|Intensity a|Intensity b|LFQ intensity a|LFQ intensity b|"
+        "Reverse|Potential contaminant\n"
         "P1;P9|TP53|9|7|7|100|300||\nREV__P3||9|7|7|1|1|+|\nP2|ALB|9|7|7|200|0||\nCON__P4||9|7|7|1|1||+\n",
         ["P1", "P2"],
     ),

@@ -39,7 +39,8 @@ SPELLINGS = {
     "minus sign": CLEAN.replace("-2.5", "−2.5"),
     "bracketed negative": CLEAN.replace("-2.5", "(2.5)"),
     "censored": CLEAN.replace("1.5", "<1.5").replace(",3\n", ",*3\n").replace(",,", ",<LOD,"),
-    "samples in columns": "sample,NA,007,309_1,1e3\nstatus,ill,well,ill,well\nurea,1.5,-2.5,,4\nCRP µg/L,1200.25,3,4.125,5\n",
+    "samples in columns": "sample,NA,007,309_1,1e3\nstatus,ill,well,ill,well\n"
+    "urea,1.5,-2.5,,4\nCRP µg/L,1200.25,3,4.125,5\n",
 } | {f"missing as {word}": CLEAN.replace(",,", f",{word},") for word in ("NA", "n/a", "NaN", "#DIV/0!", "-", "n.d.")}
 
 

@@ -55,7 +55,8 @@ def mzml(scans=((1, 1),)):
 def mzxml():
     data = base64.b64encode(np.column_stack([MZ, INTENSITY]).astype(">f8").tobytes()).decode()
     peaks = f'<peaks precision="64" byteOrder="network" pairOrder="m/z-int">{data}</peaks>'
-    return f'<?xml version="1.0"?><mzXML><msRun><scan num="1" msLevel="1" peaksCount="600">{peaks}</scan></msRun></mzXML>'.encode()
+    scan = f'<scan num="1" msLevel="1" peaksCount="600">{peaks}</scan>'
+    return f'<?xml version="1.0"?><mzXML><msRun>{scan}</msRun></mzXML>'.encode()
 
 
 FILES = {

@@ -39,7 +39,8 @@ class SimulatedSpectra:
         random = np.random.default_rng(self.seed)
         for heights in self.heights:
             # Points are even in flight time, and each spectrum has its own axis and its own error of calibration.
-            mz = np.linspace(*np.sqrt(_RANGE * random.uniform(0.995, 1.005, 2)), self.n_points) ** 2
+            first, last = np.sqrt(_RANGE * random.uniform(0.995, 1.005, 2))
+            mz = np.linspace(first, last, self.n_points) ** 2
             drift = random.normal() + 0.3 * random.normal() * np.linspace(-1, 1, len(self.centres))
             signal = random.uniform(200, 800) * np.exp(-(mz - _RANGE[0]) / 3000) + 30
             for centre, height in zip(self.centres * (1 + self.drift_ppm * 1e-6 * drift), heights, strict=True):
@@ -79,7 +80,7 @@ def make_spectra(
     """
     require_features(n_peaks, 5)
     random = np.random.default_rng(random_state)
-    spacing = np.linspace(*np.log([1.03 * _RANGE[0], 0.97 * _RANGE[1]]), n_peaks)
+    spacing = np.linspace(np.log(1.03 * _RANGE[0]), np.log(0.97 * _RANGE[1]), n_peaks)
     centres = np.exp(spacing + random.uniform(-0.3, 0.3, n_peaks) * min(spacing[1] - spacing[0], 0.05))
     true, scores = random.permutation(n_peaks)[:5], random.standard_normal((n_spectra, n_peaks))
     heights = random.lognormal(6.3, 0.8, n_peaks) * np.exp(0.5 * scores)

@@ -93,7 +93,7 @@ def _convert_cells(row: str, style: Style, slowly: Callable) -> tuple[array, dic
         spoilt = row.replace("_", "x")
         plain = (spoilt.replace(".", "x").replace(",", ".") if style.decimal == "," else spoilt).split(JOINT)
     remaining = map(float, map(_COMMON_GAPS.get, plain, plain))
-    values, kinds = array("d"), {}
+    values, kinds = array("d"), dict[int, Kind]()
     while True:
         try:
             values.extend(remaining)

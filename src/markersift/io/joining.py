@@ -82,7 +82,8 @@ def join(
     if not matches:
         likely = max(sheet.values(), key=lambda cells: len(set(cells)))
         raise InputError(
-            f"It names none of the samples. The data has {examples(samples, 3)}, and the sheet has {examples(likely, 3)}. "
+            f"It names none of the samples. The data has {examples(samples, 3)}, "
+            f"and the sheet has {examples(likely, 3)}. "
             "Add a column that spells the samples as the data does."
         )
     claimants = defaultdict(list)

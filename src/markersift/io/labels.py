@@ -85,8 +85,8 @@ def target_of(metadata: Columns, samples: Sequence[str], features: Sequence[str]
         raise InputError(f"'{name}' holds numbers, but also {examples(strays)}. Correct or empty those cells.")
     if len(spellings) > max(len(labels) / 2, 3):
         raise InputError(
-            f"'{name}' has {len(spellings):,} different values in {len(labels):,} samples, so it is not a set of classes. "
-            + suggestion("", [], _likely_targets(metadata))
+            f"'{name}' has {len(spellings):,} different values in {len(labels):,} samples, "
+            "so it is not a set of classes. " + suggestion("", [], _likely_targets(metadata))
         )
     keys = [_key(label) for label in labels]
     sizes = Counter(keys)

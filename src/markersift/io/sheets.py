@@ -129,7 +129,7 @@ def _without_extras(body: Grid, names: list[str], options: Options) -> Grid:
     """Drop notes, a row of units, repeats of the header, and totals."""
     kinds, count = body.kinds, body.shape[0]
     numeric, filled = ~is_text(kinds) & (kinds <= Kind.BOUND).any(0), (kinds != Kind.MISSING).sum(1)
-    valued, words = (kinds <= Kind.BOUND).any(1), (kinds == Kind.TEXT).sum(1)
+    valued, words = (kinds <= Kind.BOUND).sum(1) > 0, (kinds == Kind.TEXT).sum(1)
     extras = {}
     for row in np.flatnonzero(~valued).tolist():
         cells = body.row(row)
@@ -207,7 +207,7 @@ def measurements(body: Grid, names: list[str], options: Options) -> NDArray:
         return body.where(int(row), int(column))
 
     counts = {
-        kind: np.count_nonzero(kinds == kind) for kind in (Kind.AMBIGUOUS, Kind.BOUND, Kind.UNDETECTED, Kind.TEXT)
+        kind: int(np.count_nonzero(kinds == kind)) for kind in (Kind.AMBIGUOUS, Kind.BOUND, Kind.UNDETECTED, Kind.TEXT)
     }
     if counts[Kind.AMBIGUOUS]:
         raise InputError(

@@ -64,7 +64,8 @@ def _figures(study: Study) -> Iterator[tuple[str, Figure | None, str]]:
     yield (
         "calibration",
         score_figures.calibration(study),
-        "Calibration: points on the diagonal mean that predictions can be taken at face value. Larger points hold more samples.",
+        "Calibration: points on the diagonal mean that predictions can be taken at face value. "
+        "Larger points hold more samples.",
     )
     yield "permutations", score_figures.permutations(study), "The whole procedure on shuffled outcomes."
     yield (

@@ -1,6 +1,7 @@
 """Figures of the markers' own values."""
 
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,11 @@ def _scale(axes: Axes, side: str, values: pd.Series) -> None:
     if values.min() > 0 and values.max() > 30 * values.min() and values.skew() > 1:
         getattr(axes, f"set_{side}scale")("log")
         axis.set_minor_formatter(NullFormatter())
+    elif values.min() == 0 and values.skew() > 3 and values.nunique() > 10:
+        getattr(axes, f"set_{side}scale")(
+            "symlog", linthresh=10 ** np.floor(np.log10(values[values > 0].quantile(0.2)))
+        )
+        axis.set_minor_formatter(NullFormatter())
     else:
         axis.set_major_locator(MaxNLocator(4))
 
@@ -35,12 +41,14 @@ def marker_values(study: Study, feature: str) -> Figure:
     axes.set_title(literal(label_of(study, feature), 30), fontsize=10)
     values, truth = column.to_numpy()[rows], study.outcome.values[rows]
     jitter = np.random.default_rng(0).uniform(-0.27, 0.27, len(rows))
-    dots = {"s": 9, "alpha": 0.6, "linewidths": 0, "rasterized": len(rows) > 400}
+    dots: dict[str, Any] = {"s": 9, "alpha": 0.6, "linewidths": 0, "rasterized": len(rows) > 400}
     for code, _, colour in classes:
         axes.scatter(code + jitter[truth == code], values[truth == code], color=colour, **dots)
         axes.hlines(column[study.outcome.values == code].median(), code - 0.36, code + 0.36, color="black")
     if classes:
-        slant = {"rotation": 40, "ha": "right"} if sum(len(label) for _, label, _ in classes) > 24 else {}
+        slant: dict[str, Any] = (
+            {"rotation": 40, "ha": "right"} if sum(len(label) for _, label, _ in classes) > 24 else {}
+        )
         axes.set_xticks(range(len(classes)), [label for _, label, _ in classes], fontsize=9, **slant)
     else:
         axes.scatter(truth, values, color=COLOURS[0], **dots)
@@ -62,7 +70,7 @@ def interaction(study: Study, found: Interaction) -> Figure:
     figure = canvas(1.9 + 3.3 * shape[1], 3.6 * shape[0])
     panels = figure.subplots(*shape, sharex=True, sharey=True, squeeze=False).ravel()
     x, y = _spread(values[first], 1), _spread(values[second], 2)
-    dots = {"s": 14, "alpha": 0.75, "linewidths": 0, "rasterized": len(rows) > 600}
+    dots: dict[str, Any] = {"s": 14, "alpha": 0.75, "linewidths": 0, "rasterized": len(rows) > 600}
     for side, axes in enumerate(panels):
         tidy(axes, literal(label_of(study, first)), "" if side % 2 else literal(label_of(study, second)))
         levels = ("low" if bit == "0" else "high" for bit in format(side, f"0{len(others)}b"))

@@ -68,17 +68,21 @@ def answer(study: Study) -> list[str]:
         )
         aim = f"tell {aim}"
     else:
-        aim = f"predict {study.model.target}"
+        aim = f"predict '{study.model.target}'"
     if study.selected:
         together = f"; {listed(list(study.interactions[0].features))} act together" if study.interactions else ""
-        found = f"A panel of {len(study.selected)} of the {features} was chosen to {aim}: {listed(study.selected)}{together}."
+        found = f"A panel of {len(study.selected)} of the {features} was chosen to {aim}: "
+        found += f"{listed(study.selected)}{together}."
     else:
         found = f"Nothing was found: none of the {features} helps to {aim} clearly enough to be selected."
     scored = f"On held-out samples the {study.metric} was {ranged(study.score, named=True)}"
     scored += "" if beats_chance(study) else ", which is not clearly better than chance"
     if study.validation is not None and study.metric in study.validation.scores:
         scored += f", and in the validation cohort {ranged(study.validation.scores[study.metric])}"
-    return [found, f"{scored}.", verdict(study)]
+    forest, compared = study.baselines["random forest"], verdict(study)
+    if forest.gain.high < 0:
+        compared = f"{compared[:-1]}; a random forest on all features did better ({number(forest.score.value)})."
+    return [found, f"{scored}.", compared]
 
 
 def methods(study: Study) -> str:
@@ -103,7 +107,8 @@ def methods(study: Study) -> str:
         f"({counted(settings['repeats'], 'repeat')}), with each subject's samples kept in one fold.",
         *(
             [
-                f"Each spectrum was averaged in bins of {study.model.peaks.bins.ppm:g} ppm, square-root transformed and "
+                f"Each spectrum was averaged in bins of {study.model.peaks.bins.ppm:g} "
+                "ppm, square-root transformed and "
                 "smoothed, and its SNIP baseline was removed. Within each training fold, spectra were normalised and "
                 "aligned to their mean, whose peaks were the features."
             ]
@@ -118,21 +123,25 @@ def methods(study: Study) -> str:
         "overlapping folds.",
         f"Baselines on the same folds were the {F_TEST_PANEL} best features by F test with {linear}, an L1-penalised "
         f"linear model tuned on inner folds, and a random forest of {TREES} trees.",
-        f"The final model was fitted to all samples by the same procedure; it has {counted(len(study.selected), 'feature')} "
+        f"The final model was fitted to all samples by the same procedure; "
+        f"it has {counted(len(study.selected), 'feature')} "
         f"and is {model}.",
     ]
     if study.covariates:
         sentences.append(
-            f"Added to {listed(settings['covariates'])}, the markers changed the {study.metric} by {ranged(study.covariates['gain'])}."
+            f"Added to {listed(settings['covariates'])}, the markers changed the {study.metric} "
+            f"by {ranged(study.covariates['gain'])}."
         )
     if study.permutations is not None:
         shuffles = counted(len(study.permutations.scores), "permutation")
         sentences.append(
-            f"Repeating the procedure on {shuffles} of the outcome by subject gave p = {study.permutations.p_value:.3g}."
+            f"Repeating the procedure on {shuffles} of the outcome by subject "
+            f"gave p = {study.permutations.p_value:.3g}."
         )
     if study.validation is not None:
         sentences.append(
-            f"It was then applied once to {counted(study.validation.samples, 'sample')} of a separate cohort, with bootstrap intervals over subjects."
+            f"It was then applied once to {counted(study.validation.samples, 'sample')} of a separate cohort, "
+            "with bootstrap intervals over subjects."
         )
     software = ", ".join(f"{name} {release}" for name, release in versions().items())
     return " ".join([*sentences, f"Software: {software}; seed {settings['seed']}."])

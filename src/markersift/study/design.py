@@ -154,7 +154,8 @@ def require_subjects(data: Data) -> None:
     if total < FEWEST_SUBJECTS or min(sizes.values(), default=total) < FEWEST_IN_A_CLASS:
         split = ", ".join(f"{size} '{name}'" for name, size in sizes.items())
         raise InputError(
-            f"Too few subjects to validate on: {counted(total, 'subject')}{f' ({split})' if split else ''}. A study needs "
+            f"Too few subjects to validate on: {counted(total, 'subject')}{f' ({split})' if split else ''}. "
+            "A study needs "
             f"{FEWEST_SUBJECTS}, and {FEWEST_IN_A_CLASS} in each class. 'markersift rank' ranks features without "
             "validation, and --classes can leave out a small class."
         )

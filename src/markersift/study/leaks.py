@@ -67,7 +67,7 @@ def audit_features(X: pd.DataFrame, outcome: Outcome, subjects: NDArray) -> tupl
     is_code[is_code] = [len(np.unique(column)) <= _FEW_VALUES for column in values[:, is_code].T]
     if is_code.sum() > 50:  # Among many counts or genotypes, one more is a measurement like the rest.
         is_code[:] = False
-    reasons: dict[int, str] = {}
+    reasons: dict[np.intp, str] = {}
     for position in np.flatnonzero(is_whole & present.all(0)):
         column = values[:, position]
         is_subject = _FEW_VALUES < subjects.max() < len(X) / 2 and len(np.unique(column)) == subjects.max() + 1
@@ -102,7 +102,8 @@ def audit_features(X: pd.DataFrame, outcome: Outcome, subjects: NDArray) -> tupl
     kept = ~np.isin(np.arange(len(names)), list(reasons))
     findings = [
         Finding(
-            f"Kept out of the features, because {reason}: {examples((names[i] for i in reasons if reasons[i] == reason), 12)}.",
+            f"Kept out of the features, because {reason}: "
+            f"{examples((names[i] for i in reasons if reasons[i] == reason), 12)}.",
             True,
         )
         for reason in dict.fromkeys(reasons.values())
@@ -127,5 +128,5 @@ def audit_descriptions(metadata: pd.DataFrame, outcome: Outcome) -> list[Finding
         )
         if not outcome.is_regression and (spells or _one_sided(present[:, None], outcome)[0]):
             telling.append(name)
-    text = f"Kept out of the features, because they spell the outcome or exist for some classes only: {examples(telling, 12)}."
-    return [Finding(text, True)] if telling else []
+    text = "Kept out of the features, because they spell the outcome or exist for some classes only"
+    return [Finding(f"{text}: {examples(telling, 12)}.", True)] if telling else []

@@ -38,8 +38,9 @@ def _effects(Z: NDArray, outcome: Outcome) -> tuple[NDArray, list[str]]:
             "rises with the outcome" if effect > 0 else "falls with the outcome" for effect in effects[0]
         ]
     effects = effects / np.sqrt(1 - effects**2) / targets.std(1, keepdims=True)
+    labels = np.array([name if isinstance(name, str) else f"class {name}" for name in outcome.classes])
     rows = np.abs(effects).argmax(0)
-    effects, names = effects[rows, np.arange(len(rows))], outcome.classes[-len(targets) :][rows]
+    effects, names = effects[rows, np.arange(len(rows))], labels[-len(targets) :][rows]
     return effects, [
         f"{'higher' if effect > 0 else 'lower'} in {name}" for effect, name in zip(effects, names, strict=True)
     ]

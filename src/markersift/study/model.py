@@ -53,9 +53,10 @@ class Model:
     peaks: Peaks | None = None
 
     def read(self, path: str | Path, **options: Any) -> Cohort:
-        """`markersift.read`, told what this model expects. Zeros follow the training data, whatever the file's format."""
+        """`markersift.read`, told what this model expects. Zeros mean what they meant in training."""
         if self.peaks is not None:
-            return read(path, **options | {"format": "spectra", "bin_ppm": self.peaks.bins.ppm})
+            options |= {"format": "spectra", "bin_ppm": self.peaks.bins.ppm}
+            return read(path, **options)
         zeros = options.pop("zeros", None) or ("missing" if self.zeros_are_missing else "keep")
         return read(path, **options, zeros=zeros, expected=self.features)
 

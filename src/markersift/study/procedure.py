@@ -107,7 +107,7 @@ def _choose(ranked: Ranked, plan: Plan, random: np.random.Generator) -> tuple[in
     The simplest choice that ties with the best wins: linear before network, then fewer features. A tie is a squared
     error within one standard error, or within 2% of that of a constant prediction.
     """
-    data, count = ranked.data, ranked.selection.count
+    data, count = ranked.data, ranked.selection.size
     sizes = [count]
     if leaves_size_open(plan.method):
         sizes = sorted({count, *(size for size in SIZES if min(count, LARGE_PANEL) <= size <= ranked.Z.shape[1])})
@@ -129,9 +129,9 @@ def _choose(ranked: Ranked, plan: Plan, random: np.random.Generator) -> tuple[in
 
 
 def fit_procedure(data: Data, plan: Plan, random: np.random.Generator) -> Fitted:
-    """Prepare, select, choose and fit, all on these samples alone. If the selector finds nothing, the panel is empty."""
+    """Prepare, select, choose and fit, on these samples alone. If nothing is found, the panel is empty."""
     ranked = Ranked.of(data, plan, random)
-    size, is_network = _choose(ranked, plan, random) if ranked.selection.count else (0, False)
+    size, is_network = _choose(ranked, plan, random) if ranked.selection.size else (0, False)
     panel = ranked.selection.order[:size]
     return Fitted(
         ranked, panel, fit_predictor(ranked.Z[:, panel], data.outcome, data.subjects, is_network, plan.device, random)

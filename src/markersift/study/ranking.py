@@ -20,6 +20,6 @@ def rank_cohort(
     design = audited(cohort, task)
     with computing(n_jobs):
         ranked = Ranked.of(design.data, Plan(selector), np.random.default_rng(seed))
-    markers = marker_table(ranked, ranked.Z, design.data.outcome, ranked.selection.count, ranked.named(design)[1])
+    markers = marker_table(ranked, ranked.Z, design.data.outcome, ranked.selection.size, ranked.named(design)[1])
     notices = [finding.text for finding in design.findings] + ranked.preparer.steps_
     return markers.sort_values("rank", ignore_index=True), notices

@@ -22,7 +22,7 @@ class Selection(NamedTuple):
     """Columns from best to worst, how many the selector would keep, and the fitted selector."""
 
     order: NDArray
-    count: int
+    size: int
     selector: Any
 
 

@@ -21,7 +21,7 @@ def _report(sheet: Sheet, run: int, group: int, options: Options) -> Table:
     q_values = [position for name in ("Q.Value", "PG.Q.Value") if (position := sheet.position(name)) is not None]
     doubtful = (sheet.body.take(columns=np.array(q_values, dtype=int)).numbers() > _Q_LIMIT).any(1)
     options.note(f"Left out {counted(doubtful.sum(), 'precursor')} with a q-value above {_Q_LIMIT}.")
-    sheet = sheet.rows(~doubtful)
+    sheet = sheet.rows(np.flatnonzero(~doubtful))
     pairs = list(zip(sheet.body.column(run), sheet.body.column(group), strict=True))
     sheet = sheet.rows(sorted({pair: row for row, pair in enumerate(pairs)}.values()))
     value = require_column(sheet, options.quantity or "PG.MaxLFQ")

@@ -93,7 +93,7 @@ def read_spectra(path: Path, options: Options) -> tuple[Table, dict[str, Source]
     The metadata columns are `file`, `folder` (the first folder in which the spectra differ) and, for Bruker's, `spot`.
     """
     ppm = options.bin_ppm or USUAL_PPM
-    spectra, sheets, empty, averaged, spots = {}, dict[str, Source](), [], [], {}
+    spectra, sheets, empty, averaged, spots = {}, dict[str, Source](), [], [], dict[str, str]()
     for name, is_bruker, scans in _files(path, sheets, options):
         with reading(f"{path}/{name}", Exception):
             spectrum, count = _mean(scans, ppm)
@@ -123,11 +123,13 @@ def read_spectra(path: Path, options: Options) -> tuple[Table, dict[str, Source]
         values[row] = own.bins.copy_into(own.values, bins, 0 if own.is_centroided else np.nan)
     low, high = bins.mz([0, values.shape[1]])
     options.note(
-        f"Read {len(files):,} spectra, {centroided:,} of them centroided, from m/z {low:,.0f} to {high:,.0f} in bins of {ppm:g} ppm (--bin-ppm)."
+        f"Read {len(files):,} spectra, {centroided:,} of them centroided, "
+        f"from m/z {low:,.0f} to {high:,.0f} in bins of {ppm:g} ppm (--bin-ppm)."
     )
     if averaged:
         options.note(
-            f"A file's survey scans are averaged, which loses retention times (scans in {examples(averaged, 3)}). For LC-MS, give a feature table instead."
+            f"A file's survey scans are averaged, which loses retention times (scans in {examples(averaged, 3)}). "
+            "For LC-MS, give a feature table instead."
         )
     if empty:
         options.note(f"Left out empty spectra: {examples(empty, 20)}.")

@@ -82,7 +82,7 @@ def binned(spectrum: Spectrum, ppm: float) -> Binned | None:
     places, steps = np.log(mz) / (ppm * 1e-6), np.diff(mz)
     is_centroided = spectrum.is_centroided
     if is_centroided is None:  # A profile's points are evenly spaced, one step much like the last.
-        is_centroided = len(mz) < 3 or np.mean(np.abs(np.diff(steps)) <= 0.35 * steps[1:]) < 0.55
+        is_centroided = len(mz) < 3 or float(np.mean(np.abs(np.diff(steps)) <= 0.35 * steps[1:])) < 0.55
     bins = Bins(ppm, int(places[0]), int(places[-1]) + 1)
     if is_centroided or places[0] == places[-1]:
         return Binned(bins, np.bincount(places.astype(int) - bins.first, intensity).astype(np.float32), True)
