@@ -1,7 +1,23 @@
 """Find the few features that matter among thousands, with neural networks."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from markersift.errors import DivergenceError as DivergenceError
+    from markersift.errors import InputError as InputError
+    from markersift.io import Cohort as Cohort
+    from markersift.io import read as read
+    from markersift.methods.rankings import compare_rankings as compare_rankings
+    from markersift.network.gates import AuxiliaryWeightGate as AuxiliaryWeightGate
+    from markersift.report.saving import save_study as save_study
+    from markersift.selectors.auxiliary_weight import AuxiliaryWeightSelector as AuxiliaryWeightSelector
+    from markersift.selectors.lasso_path import LassoPathSelector as LassoPathSelector
+    from markersift.selectors.marker import MarkerSelector as MarkerSelector
+    from markersift.study.model import Model as Model
+    from markersift.study.model import load_model as load_model
+    from markersift.study.result import Study as Study
+    from markersift.study.running import run_study as run_study
 
 __version__ = "0.1.0"
 

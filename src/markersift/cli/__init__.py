@@ -33,3 +33,6 @@ def main(arguments: list[str] | None = None) -> None:
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         raise SystemExit(2) from None
+    except OSError as error:  # Such as a full disk, or a folder that may not be written to.
+        print(f"Error: {error}", file=sys.stderr)
+        raise SystemExit(1) from None

@@ -45,6 +45,8 @@ def computing(n_jobs: int | None) -> Iterator[None]:
         # NumPy does little of the work, and its idle threads would spin on the cores that PyTorch needs.
         with threadpool_limits({"libscipy_openblas": 1, "libopenblas": 1}), torch.no_grad():
             yield
+    except torch.cuda.OutOfMemoryError:
+        raise InputError("The GPU has too little free memory for this fit. Use fewer jobs, or the CPU.") from None
     finally:
         torch.set_flush_denormal(flushing)
         torch.set_num_threads(before)

@@ -25,9 +25,8 @@ def _scale(axes: Axes, side: str, values: pd.Series) -> None:
         getattr(axes, f"set_{side}scale")("log")
         axis.set_minor_formatter(NullFormatter())
     elif values.min() == 0 and values.skew() > 3 and values.nunique() > 10:
-        getattr(axes, f"set_{side}scale")(
-            "symlog", linthresh=10 ** np.floor(np.log10(values[values > 0].quantile(0.2)))
-        )
+        linear_below = 10 ** np.floor(np.log10(values[values > 0].quantile(0.2)))
+        getattr(axes, f"set_{side}scale")("symlog", linthresh=linear_below)
         axis.set_minor_formatter(NullFormatter())
     else:
         axis.set_major_locator(MaxNLocator(4))

@@ -6,7 +6,7 @@ from markersift.report import wording
 from markersift.report.gallery import Picture
 from markersift.study.result import Study
 
-_NEAR_MISSES = 5
+_MOST_ROWS, _NEAR_MISSES = 50, 5
 _SHOWN_ANNOTATIONS = ("gene", "compound", "description", "mz", "rt", "Assay", "UniProt", "Label")
 
 
@@ -21,7 +21,7 @@ def render(study: Study, pictures: dict[str, list[Picture]]) -> str:
         "judgement": wording.judgement,
         "listed": wording.listed,
     }
-    markers = study.markers.head(len(study.selected) + _NEAR_MISSES).dropna(subset="effect")
+    markers = study.markers.head(min(len(study.selected), _MOST_ROWS) + _NEAR_MISSES).dropna(subset="effect")
     shown = {name.casefold() for name in _SHOWN_ANNOTATIONS}
     annotations = [
         name for name in markers.columns if name.casefold() in shown and markers[name].fillna("").astype(bool).any()

@@ -123,7 +123,7 @@ def permutations(study: Study) -> Figure | None:
     figure, test = canvas(4.6, 2.6), study.permutations
     axes = tidy(figure.subplots(), study.metric, "Shuffles")
     everything = [*test.scores, test.observed]
-    axes.hist(test.scores, 30, (min(everything) - 0.02, max(everything) + 0.02), color=GREY, label="shuffled")
+    axes.hist(test.scores, 30, range=(min(everything) - 0.02, max(everything) + 0.02), color=GREY, label="shuffled")
     axes.axvline(test.observed, color=COLOURS[1], label="real")
     axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     figure.legend(loc="outside upper right", ncols=2, frameon=False)

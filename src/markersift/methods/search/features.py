@@ -81,14 +81,16 @@ class Features:
         self.samples, self.count = X.shape
         self.device = device
         self.varies = np.fmax.reduce(X) > np.fmin.reduce(X)
-        self.levels = torch.empty((self.count, self.samples), dtype=torch.int8, device=device)
+        # A table that would crowd the GPU stays in main memory, and goes over a block at a time.
+        fits = device.type != "cuda" or X.size < torch.cuda.mem_get_info(device)[0] / 3
+        self.levels = torch.empty((self.count, self.samples), dtype=torch.int8, device=device if fits else "cpu")
         # Rows: the line's slope and intercept, then the size's weights on |level| and on level, and its intercept.
         self._affine = torch.empty((5, self.count, 1), device=device)
         self._signals = torch.empty((0, self.samples), device=device)
         for block in self.blocks():
             levels = scores(X[:, block]).mul_(LEVELS_A_DEVIATION).round_().clamp_(-127, 127).to(torch.int8)
-            self.levels[block] = levels.to(device) * torch.as_tensor(self.varies[block, None], device=device)
-            self._affine[:, block] = self._fit_forms(self.levels[block].float())
+            self.levels[block] = levels * torch.as_tensor(self.varies[block, None])
+            self._affine[:, block] = self._fit_forms(self.levels_of(block).float())
 
     @staticmethod
     def _fit_forms(levels: Tensor) -> Tensor:
@@ -109,13 +111,22 @@ class Features:
     def of_rows(self, rows: Tensor) -> "Features":
         """The same factors on some of the samples."""
         part = copy(self)
-        part.samples, part.levels, part._signals = len(rows), self.levels[:, rows], self._signals[:, rows]
+        part.samples, part.levels, part._signals = (
+            len(rows),
+            self.levels[:, rows.to(self.levels.device)],
+            self._signals[:, rows],
+        )
         return part
+
+    def levels_of(self, features: slice | Tensor, rows: slice = slice(None)) -> Tensor:
+        """Levels of shape (features, rows), on the working device."""
+        levels = self.levels[:, rows]
+        levels = levels[features] if isinstance(features, slice) else levels.index_select(0, features.to(levels.device))
+        return levels.to(self.device)
 
     def form(self, form: int, features: slice | Tensor, rows: slice = slice(None)) -> Tensor:
         """Standardised lines or sizes, of shape (features, rows)."""
-        levels = self.levels[:, rows]
-        levels = levels[features] if isinstance(features, slice) else levels.index_select(0, features)
+        levels = self.levels_of(features, rows)
         values, (slope, intercept, on_size, on_level, offset) = levels.float(), self._affine[:, features]
         if form == LINE:
             return values.mul_(slope).add_(intercept)
@@ -139,7 +150,7 @@ class Features:
                 values[own] = self.form(form, features[own])
             elif form < FORMS:
                 curve = CURVES[form - FIRST_CURVE].to(self.device)
-                values[own] = standardised(curve[self.levels[features[own]].long() + 128])
+                values[own] = standardised(curve[self.levels_of(features[own]).long() + 128])
             else:
                 values[own] = self._signals[numbers[own] - FORMS * self.count]
         return values

@@ -72,7 +72,7 @@ def scan_curves(features: Features, residual: Tensor, among: Tensor, keep: int) 
     """Each feature of `among` alone, in its best curve. Sums by level make all the curves cost one pass."""
     curves, scores, forms = CURVES.to(features.device), residual.new_empty(len(among)), torch.empty_like(among)
     for block in runs(len(among), max(2, BLOCK_VALUES // max(features.samples, 256))):
-        levels = features.levels[among[block]].long().add_(128)
+        levels = features.levels_of(among[block]).long().add_(128)
         counts, *sums = (
             residual.new_zeros(len(levels), 256).scatter_add_(1, levels, weights.expand_as(levels))
             for weights in (torch.ones_like(residual[0]), *residual)
