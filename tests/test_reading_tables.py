@@ -238,3 +238,11 @@ def test_very_wide_rows_are_read_like_any_other(load, separator, decimal):
     cohort = load(frame.to_csv(sep=separator).replace(".", decimal), target="status")
     np.testing.assert_array_equal(cohort.X, values)
     assert cohort.y.to_dict() == {"007": "a", "NA": "b", "3_1": "a"}
+
+
+def test_nitric_oxide_is_not_a_row_number(load):
+    assert list(load("No,NO,urea\n1,0.5,3\n2,0.7,4\n").X) == ["NO", "urea"]
+
+
+def test_a_single_new_sample_is_read(load):
+    assert load("sample,sex,urea\na,F,1.5\n", expected=["sex", "urea"]).X.to_numpy().tolist() == [[0, 1.5]]
