@@ -87,11 +87,11 @@ def main(sections, out):
         study("demo", out, "demo")
     if "arcene" in sections:
         study("arcene", out, "run", DATA / "arcene/arcene.mat", "--target", "Y")
-    for name in COHORTS if "cohorts" in sections else ():
-        study(name, out, "run", *COHORTS[name])
+    names = COHORTS if "cohorts" in sections else ["mice-protein"] * ("jobs" in sections)
+    seconds = {name: study(name, out, "run", *COHORTS[name], "--jobs", 2) for name in names}
     if "jobs" in sections:
-        one, two = (study(f"{jobs} jobs", out, "run", *COHORTS["mice-protein"], "--jobs", jobs) for jobs in (1, 2))
-        print(f"\nTwo jobs are {one / two:.2f} times as fast as one.")
+        one = study("one job", out, "run", *COHORTS["mice-protein"], "--jobs", 1)
+        print(f"\nOn mice-protein, two jobs are {one / seconds['mice-protein']:.2f} times as fast as one.")
 
 
 if __name__ == "__main__":

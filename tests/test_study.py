@@ -150,6 +150,7 @@ def test_stability_is_nogueiras():
 
 def test_raw_intensities_become_logarithms_and_logarithms_stay():
     logarithms = 20 + table(200, 30).to_numpy()
+    assert not ColumnPreparer().fit(logarithms + np.exp(logarithms - 20) / 2).rules_.floor.any()
     plain = ColumnPreparer().fit_transform(logarithms)
     np.testing.assert_allclose(plain, stats.zscore(logarithms))
     np.testing.assert_allclose(ColumnPreparer().fit_transform(2**logarithms), plain, atol=1e-9)

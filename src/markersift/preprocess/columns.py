@@ -53,9 +53,10 @@ def _floors(X: NDArray) -> NDArray:
     scores = (scores - np.nanmean(scores, 0)) / np.nanstd(scores, 0)
     skew = np.zeros(len(can))
     skew[can] = np.nanmean(scores * scores * scores, 0)
-    # Raw intensities lean right nearly all. In any other table only a column with a long tail is taken.
-    is_raw = can.mean() > 0.8 and np.median(skew[can]) > 0.7
-    return np.where(can & ((skew > 2) | is_raw), least_positive / 2, 0)
+    # Raw intensities nearly all lean right and span severalfold. Logarithms may lean too, but they span little.
+    is_wide = highest > 3 * least_positive
+    is_raw = can.mean() > 0.8 and is_wide.mean() > 0.5 and np.median(skew[can]) > 0.7
+    return np.where(can & ((is_wide & (skew > 2)) | is_raw), least_positive / 2, 0)
 
 
 def _gaps_mean_low(X: NDArray) -> bool:

@@ -19,7 +19,7 @@ from markersift.study.selection import Selection, leaves_size_open, select
 SIZES = (1, 2, 3, 5, 8, 12, 20, 32, 50)
 INNER_FOLDS = 3
 _SLIGHT = 0.02
-LARGE_PANEL = 20
+LARGE_PANEL = 12
 """A panel holds all of the selector's own selection, or at least this many of it."""
 
 
