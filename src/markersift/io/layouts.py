@@ -104,10 +104,10 @@ def _is_bookkeeping(name: str) -> bool:
 def _by_rows(sheet: Sheet, options: Options) -> Table:
     worded = is_text(sheet.body.kinds)
     aside = worded.copy()
-    for position, name in enumerate(sheet.names):
+    for place, name in enumerate(sheet.names):
         # A column called NO is a row number if it is whole, and nitric oxide if not.
         if _is_bookkeeping(name):
-            aside[position] |= name != "NO" or not np.nansum(sheet.body.take(columns=[position]).numbers() % 1)
+            aside[place] |= name != "NO" or not np.nansum(sheet.body.take(columns=[place]).numbers() % 1)
     if options.features:
         aside &= worded | [not re.search(options.features, name) for name in sheet.names]
     named = [position for name in options.named if (position := find(name, sheet.names)) is not None]
