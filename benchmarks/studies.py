@@ -1,4 +1,4 @@
-"""Whole commands, timed: python benchmarks/studies.py [help] [demo] [arcene] [jobs] [cohorts]."""
+"""Whole commands, timed: python benchmarks/studies.py [help] [demo] [jobs] [cohorts]."""
 
 import json
 import subprocess
@@ -11,6 +11,7 @@ from common import CANCERSEEK, DATA, header, row, timed
 
 LABOR, COVID = DATA / "stabl-labor", DATA / "stabl-covid"
 COHORTS = {
+    "arcene": [DATA / "arcene/arcene.mat", "--target", "Y"],
     "cancerseek": [CANCERSEEK, "--target", "Tumor type", "--classes", "Pancreas", "Normal"],
     "pancreas-urine": [
         DATA / "pancreas-urine/Debernardi et al 2020 data.csv",
@@ -85,18 +86,16 @@ def main(sections, out):
     header("Studies", ["data", "seconds", "score", "F test", "L1", "forest", "model", "panel", "first markers"])
     if "demo" in sections:
         study("demo", out, "demo")
-    if "arcene" in sections:
-        study("arcene", out, "run", DATA / "arcene/arcene.mat", "--target", "Y")
-    names = COHORTS if "cohorts" in sections else ["mice-protein"] * ("jobs" in sections)
+    names = COHORTS if "cohorts" in sections else ["arcene"] * ("jobs" in sections)
     seconds = {name: study(name, out, "run", *COHORTS[name], "--jobs", 2) for name in names}
     if "jobs" in sections:
-        one = study("one job", out, "run", *COHORTS["mice-protein"], "--jobs", 1)
-        print(f"\nOn mice-protein, two jobs are {one / seconds['mice-protein']:.2f} times as fast as one.")
+        one = study("one job", out, "run", *COHORTS["arcene"], "--jobs", 1)
+        print(f"\nOn arcene, two jobs are {one / seconds['arcene']:.2f} times as fast as one.")
 
 
 if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("sections", nargs="*", default=["help", "demo", "arcene", "cohorts", "jobs"])
+    parser.add_argument("sections", nargs="*", default=["help", "demo", "cohorts", "jobs"])
     parser.add_argument("--out", type=Path, help="keep the reports here")
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:

@@ -163,3 +163,9 @@ def test_gaps_below_a_detection_limit_are_filled_low_and_others_in_the_middle():
     y = np.arange(200) < 50
     X[~y, 0], X[np.arange(200) % 3 > 0, 1] = np.nan, np.nan
     assert ColumnPreparer().fit(X, y).kept_[:2].tolist() == [0, 2]
+
+
+def test_zeros_are_raised_to_a_floor_that_is_higher_where_they_are_common():
+    positive = 2.0 ** np.linspace(0, 20, 21)
+    X = np.column_stack([np.r_[0, positive, positive[:20]], np.r_[np.zeros(21), positive]])
+    assert ColumnPreparer().fit(X).rules_.floor.tolist() == [0.5, 512]

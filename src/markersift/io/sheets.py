@@ -81,26 +81,30 @@ def _header_row(grid: Grid, options: Options) -> tuple[int, bool]:
         cells = [folded(cell) for cell in narrow.row(index) if cell]
         distinct = len(set(cells))
         # In the first cell, a wanted name may be a label row's. A header's own first cell may be blank.
-        return not wanted.isdisjoint(cells[1:]) and distinct > len(cells) / 2, distinct + (
-            len(cells) == narrow.shape[1] - 1
-        )
+        names_wanted = not wanted.isdisjoint(cells[1:]) and distinct > len(cells) / 2
+        return names_wanted, distinct + (len(cells) == narrow.shape[1] - 1)
 
     candidates = range(last + 1 if worded.any() or not wanted else min(len(top), 12))
     row = max(candidates, key=lambda index: (merit(index)[0], index <= last and merit(index)[1]))
-    if worded[row] or merit(row)[0] or not numeric.any() or row + 1 == grid.shape[0]:
-        return row, True
+    is_plainly_names = worded[row] or merit(row)[0] or not numeric.any() or row + 1 == grid.shape[0]
+    return row, bool(is_plainly_names or _numbers_are_names(grid, row, numeric, wanted))
+
+
+def _numbers_are_names(grid: Grid, row: int, numeric: NDArray, wanted: set[str]) -> bool:
+    """Whether a first row with numbers in the `numeric` columns is a header, as of m/z values, or a sample."""
+    narrow = grid.take(columns=slice(3000))
     cells, below = narrow.row(row), narrow.row(row + 1)
     values = grid.take([row], np.flatnonzero(numeric)).numbers()[0]
     steps = np.diff(values[~np.isnan(values)])
     is_axis = len(steps) >= 10 and bool(np.all(steps > 0) or np.all(steps < 0))
     words = [
         (re.sub(r"\d+", "0", cell), re.sub(r"\d+", "0", other))
-        for cell, other, kind in zip(cells, below, top[row], strict=False)
+        for cell, other, kind in zip(cells, below, grid.kinds[row], strict=False)
         if kind == Kind.TEXT
     ]
     is_short = grid.lengths[grid.rows[row]] == grid.lengths[grid.rows[row + 1]] - 1
     has_corner = bool(IDENTIFIER.fullmatch(folded(cells[0]))) or folded(cells[0]) in wanted
-    return row, is_axis or is_short or has_corner or (bool(words) and all(word != other for word, other in words))
+    return bool(is_axis or is_short or has_corner or (words and all(word != other for word, other in words)))
 
 
 def _require_even_rows(body: Grid, width: int, options: Options) -> None:

@@ -45,7 +45,7 @@ def _logarithms(X: NDArray, floor: NDArray) -> NDArray:
 
 
 def _floors(X: NDArray) -> NDArray:
-    """Half the least positive value of each column that should become a logarithm, and zero for the others."""
+    """The value below which a column counts as undetected if it should become a logarithm, and otherwise zero."""
     lowest, highest = np.nanmin(X, 0), np.nanmax(X, 0)
     least_positive = np.where(X > 0, X, np.inf).min(0)
     can = (lowest >= 0) & (highest > least_positive)
@@ -56,7 +56,11 @@ def _floors(X: NDArray) -> NDArray:
     # Raw intensities nearly all lean right and span severalfold. Logarithms may lean too, but they span little.
     is_wide = highest > 3 * least_positive
     is_raw = can.mean() > 0.8 and is_wide.mean() > 0.5 and np.median(skew[can]) > 0.7
-    return np.where(can & ((is_wide & (skew > 2)) | is_raw), least_positive / 2, 0)
+    floors = np.where(can & ((is_wide & (skew > 2)) | is_raw), least_positive / 2, 0)
+    # Where zeros are common the weakest signals are noise too, and a logarithm would stretch them over all the rest.
+    if (sparse := (floors > 0) & ((X == 0).mean(0) > 0.1)).any():
+        floors[sparse] = np.nanmedian(np.where(X[:, sparse] > 0, X[:, sparse], np.nan), 0) / 2
+    return floors
 
 
 def _gaps_mean_low(X: NDArray) -> bool:

@@ -57,43 +57,45 @@ def _one_sided(present: NDArray, outcome: Outcome) -> NDArray:
     return (shares.max(0) > 0.5) & (chance < 0.05 / present.shape[1])
 
 
+def _codes(values: NDArray, is_whole: NDArray) -> NDArray:
+    """Which columns hold a few small whole numbers, as codes do."""
+    is_code = is_whole & (np.fmax.reduce(values) - np.fmin.reduce(values) <= 100)
+    is_code[is_code] = [len(np.unique(column)) <= _FEW_VALUES for column in values[:, is_code].T]
+    # Among many counts or genotypes, one more is a measurement like the rest.
+    return is_code & (is_code.sum() <= 50)
+
+
+def _is_numbering(column: NDArray, subjects: NDArray) -> bool:
+    count = subjects.max() + 1
+    one_a_subject = _FEW_VALUES < count <= len(column) / 2 and len(np.unique(column)) == count
+    return _counts_rows(column) or bool(one_a_subject and _determines(subjects, column))
+
+
+def _recodes(column: NDArray, outcome: Outcome, is_code: bool, separation: float) -> bool:
+    if outcome.is_regression:
+        return separation > 0.99999
+    present = ~np.isnan(column)
+    column, labels = column[present], outcome.values[present]
+    if len(set(column)) < 2 or len(set(labels)) < 2 or len(column) <= 3 * len(set(column)):
+        return False
+    return _determines(labels, column) or (is_code and _determines(column, labels))
+
+
 def audit_features(X: pd.DataFrame, outcome: Outcome, subjects: NDArray) -> tuple[NDArray, list[Finding]]:
     """Mark the features to keep, and say what was kept out or is suspiciously good."""
     values, names = X.to_numpy(), X.columns.astype(str)
     present, separation = ~np.isnan(values), _separation(values, outcome)
-    one_sided = _one_sided(present, outcome)
     is_whole = np.all((values == np.round(values)) | ~present, axis=0) & present.any(0)
-    is_code = is_whole & (np.fmax.reduce(values) - np.fmin.reduce(values) <= 100)
-    is_code[is_code] = [len(np.unique(column)) <= _FEW_VALUES for column in values[:, is_code].T]
-    if is_code.sum() > 50:  # Among many counts or genotypes, one more is a measurement like the rest.
-        is_code[:] = False
+    one_sided, is_code = _one_sided(present, outcome), _codes(values, is_whole)
     reasons: dict[np.intp, str] = {}
     for position in np.flatnonzero(is_whole & present.all(0)):
-        column = values[:, position]
-        is_subject = _FEW_VALUES < subjects.max() < len(X) / 2 and len(np.unique(column)) == subjects.max() + 1
-        if _counts_rows(column) or (is_subject and _determines(subjects, column)):
+        if _is_numbering(values[:, position], subjects):
             reasons[position] = "they number the rows or subjects"
-    for position in np.flatnonzero(is_code & (not outcome.is_regression)):
-        column, labels = values[present[:, position], position], outcome.values[present[:, position]]
-        if len(set(column)) > 1 and len(set(labels)) > 1 and len(column) > 3 * len(set(column)):
-            reasons |= (
-                {position: "they recode the outcome"}
-                if _determines(column, labels) or _determines(labels, column)
-                else {}
-            )
-    for position in np.flatnonzero(separation > 0.9):
-        is_copy = outcome.is_regression and separation[position] > 0.99999
-        if is_copy or (
-            not outcome.is_regression
-            and _determines(outcome.values, values[:, position])
-            and present[:, position].all()
-        ):
+    for position in np.flatnonzero(is_code | (separation > 0.9)):
+        column, is_strong = values[:, position], separation[position] > 0.9
+        if _recodes(column, outcome, is_code[position], separation[position]):
             reasons[position] = "they recode the outcome"
-        elif (
-            _DERIVED.search(names[position])
-            and np.nanmin(values[:, position]) >= 0
-            and np.nanmax(values[:, position]) <= 1
-        ):
+        elif is_strong and _DERIVED.search(names[position]) and 0 <= np.nanmin(column) <= np.nanmax(column) <= 1:
             reasons[position] = "they are another model's predictions"
     for position in np.flatnonzero(one_sided):
         if is_code[position] or _FOLLOW_UP.search(names[position]):
