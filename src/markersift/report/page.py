@@ -20,6 +20,7 @@ def render(study: Study, pictures: dict[str, list[Picture]]) -> str:
         "number": wording.number,
         "judgement": wording.judgement,
         "listed": wording.listed,
+        "q_value": wording.q_value,
     }
     markers = study.markers.head(min(len(study.selected), _MOST_ROWS) + _NEAR_MISSES).dropna(subset="effect")
     shown = {name.casefold() for name in _SHOWN_ANNOTATIONS}

@@ -23,6 +23,13 @@ def ranged(interval: Interval, named: bool = False) -> str:
     return f"{value} ({'95% interval ' if named else ''}{low} to {high})"
 
 
+def q_value(value: float, rate: float) -> str:
+    """A q-value, never rounded to the wrong side of the rate that selects."""
+    if value < 0.0001:
+        return "< 0.0001"
+    return f"> {rate:g}" if float(f"{value:.2g}") <= rate < value else f"{value:.2g}"
+
+
 def listed(names: list[str], limit: int = 6) -> str:
     """Names in a sentence."""
     names = names if len(names) <= limit else [*names[: limit - 1], f"{len(names) - limit + 1} more"]
