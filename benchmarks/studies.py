@@ -9,6 +9,8 @@ from tempfile import TemporaryDirectory
 
 from common import CANCERSEEK, DATA, header, row, timed
 
+from markersift import read, run_study
+
 LABOR, COVID = DATA / "stabl-labor", DATA / "stabl-covid"
 COHORTS = {
     "arcene": [DATA / "arcene/arcene.mat", "--target", "Y"],
@@ -80,6 +82,13 @@ def study(name, out, *arguments):
     return seconds
 
 
+def validation_alone():
+    """Time the study without the command's start-up and report. The workers' own start-up is counted."""
+    cohort = read(COVID / "Proteomics.csv", samples=COVID / "Mild&ModVsSevere.csv", target="Mild&ModVsSevere")
+    one, two = (timed(run_study, cohort, repeats=10, n_jobs=jobs)[1] for jobs in (1, 2))
+    print(f"run_study on stabl-covid, ten repeats: {one:.0f} s with one job and {two:.0f} s with two, {one / two:.2f}.")
+
+
 def main(sections, out):
     if "help" in sections:
         print(f"--help: {min(seconds_of('--help') for _ in range(5)):.2f} s")
@@ -89,6 +98,7 @@ def main(sections, out):
     names = COHORTS if "cohorts" in sections else ["arcene"] * ("jobs" in sections)
     seconds = {name: study(name, out, "run", *COHORTS[name], "--jobs", 2) for name in names}
     if "jobs" in sections:
+        validation_alone()
         one = study("one job", out, "run", *COHORTS["arcene"], "--jobs", 1)
         print(f"\nOn arcene, two jobs are {one / seconds['arcene']:.2f} times as fast as one.")
 
