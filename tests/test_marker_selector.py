@@ -155,3 +155,9 @@ def test_any_awkward_table_gets_a_whole_ranking(rows, columns, classes, exact, s
 def test_a_bad_rate_is_named(fdr):
     with pytest.raises(InputError, match="fdr"):
         Selector(fdr=fdr).fit(*make_problem("xor", 50, 5)[:2])
+
+
+def test_a_product_that_dominates_a_numeric_outcome_is_found():
+    for seed in range(3):
+        X = np.random.default_rng(seed).normal(size=(250, 13))
+        assert Selector().fit(X[:, :12], X[:, :3].prod(1) + X[:, 12] / 3).interactions_[:1] == [(0, 1, 2)]

@@ -84,8 +84,8 @@ def interaction(study: Study, found: Interaction) -> Figure:
                 x[sides == side],
                 y[sides == side],
                 c=truth[sides == side],
-                vmin=truth.min(),
-                vmax=truth.max(),
+                vmin=np.quantile(truth, 0.05),
+                vmax=np.quantile(truth, 0.95),
                 cmap="viridis",
                 **dots,
             )

@@ -69,7 +69,7 @@ class _Search:
         )
         self.tensor = partial(torch.as_tensor, device=features.device)
         self.targets = self.tensor(outcome.matrix())
-        self.working = WorkingSet(features, self.tensor(subjects), settings.level)
+        self.working = WorkingSet(features, self.tensor(subjects), settings.level, outcome.is_regression)
         self.everything = self.tensor(np.flatnonzero(features.varies))
         self.signals = as_terms(self.everything[:0])
         self._scored: tuple[Fit, Tensor] | None = None

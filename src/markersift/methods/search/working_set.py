@@ -10,13 +10,14 @@ from scipy.special import log_ndtr
 from torch import Tensor
 
 from markersift.methods.search.evidence import design_effect, new_directions, saddlepoint_z, uneven_variance
-from markersift.methods.search.features import NO_FACTOR, Features, as_terms
+from markersift.methods.search.features import NO_FACTOR, Features, as_terms, standardised
 from markersift.methods.search.scans import Found
 
 MOST_NONLINEAR_TERMS = 96
 _NONLINEAR_A_ROUND = 16
 _REFINING_LEVEL = 0.01
 _REFINING_CORRELATION = 0.03
+_DOMINANT = 0.5
 _NEIGHBOUR_Z = 2.5
 
 
@@ -66,8 +67,9 @@ class WorkingSet:
         For each discovered feature, the logarithm of how many features chance would bring in on evidence as strong.
     """
 
-    def __init__(self, features: Features, subjects: Tensor, level: float) -> None:
+    def __init__(self, features: Features, subjects: Tensor, level: float, is_regression: bool) -> None:
         self.features, self.subjects, self.level = features, subjects, level
+        self.is_regression = is_regression
         self.subject_count = int(subjects.max()) + 1
         self._looks = 1.0
         self._last_residual: Tensor | None = None
@@ -147,7 +149,10 @@ class WorkingSet:
         correlations = directions @ residual.T / features.samples
         outputs = correlations.abs().argmax(1)
         correlations, residuals = correlations.gather(1, outputs[:, None])[:, 0], residual[outputs]
-        inflation = uneven_variance(parts, residuals) * design_effect(directions, residuals, self.subjects)
+        noise = residuals
+        if self.is_regression:  # A product that dominates a numeric outcome would pass for uneven noise itself.
+            noise = standardised(residuals - (correlations * (correlations.abs() > _DOMINANT))[:, None] * directions)
+        inflation = uneven_variance(parts, noise) * design_effect(directions, residuals, self.subjects)
         inflation /= 1 - len(self._basis) / self.subject_count  # The residual has lost that many degrees of freedom.
         normal_z = correlations.abs() * (features.samples / inflation).sqrt()
         kept = torch.as_tensor(_log_chance(1.1 * normal_z.cpu().numpy(), log_trials) <= bound, device=features.device)
