@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from markersift.cli import options
-from markersift.cli.run import study_into
+from markersift.cli.studying import study_into
 
 
 def demo(
