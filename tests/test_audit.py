@@ -86,3 +86,11 @@ def test_the_urine_cohorts_leaks_and_site_are_caught_unasked(data):
         "the outcome in 'plasma_CA19_9'",
     ):
         assert words in text
+
+
+def test_a_molecule_is_not_kept_out_for_a_word_in_its_name(X):
+    molecules = ["Survivin", "Metastasis-associated protein MTA1", "Survival motor neuron", "Metastasis suppressor"]
+    follow_ups = ["SurvivalMonths", "tumor_size_mm", "age at onset", "Follow-up (days)", "disease duration"]
+    X = X.assign(**{name: X.iloc[:, column].where(ILL) for column, name in enumerate(molecules + follow_ups)})
+    assert list(audited(Cohort(X, pd.Series(ILL))).cohort.X)[25:] == molecules
+    assert list(audited(Cohort(X, pd.Series(ILL)), keep=["age at onset"]).cohort.X)[25:] == [*molecules, "age at onset"]

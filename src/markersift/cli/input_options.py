@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 Data = Annotated[Path, Argument(help="A table, a tool's export, or a folder or archive of spectra.", metavar="DATA")]
 Reading = dict[str, Any]
-TAKE_SEVERAL = ("--classes", "--exclude", "--long", "--covariates")
+TAKE_SEVERAL = ("--classes", "--exclude", "--long", "--covariates", "--keep")
 
 _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "target": (str, "NAME", "The column to explain."),

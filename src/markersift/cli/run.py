@@ -28,6 +28,7 @@ def run(
         list[str] | None, Option(metavar="NAME ...", help="Say what the markers add to these.")
     ] = None,
     batch: Annotated[str | None, Option(metavar="NAME", help="A batch or site to check for confounding.")] = None,
+    keep: Annotated[list[str] | None, Option(metavar="NAME ...", help="Features that the audit must leave in.")] = None,
     validate: Annotated[Path | None, Option(metavar="DATA", help="A separate cohort for the final model.")] = None,
     validate_samples: Annotated[
         list[Path] | None, Option(metavar="SHEET", help="Its sample sheet. [default: --samples]")
@@ -68,6 +69,7 @@ def run(
         covariates=covariates,
         batch=batch,
         positive=positive,
+        keep=keep or (),
         folds=folds,
         repeats=repeats,
         permutations=permutations,

@@ -119,6 +119,7 @@ def audited(
     covariates: Sequence[str] = (),
     batch: str | None = None,
     positive: object = None,
+    keep: Sequence[str] = (),
 ) -> Design:
     """Check a cohort, take out what must not be a feature, and find its subjects."""
     target = cohort.y
@@ -132,7 +133,7 @@ def audited(
     metadata = metadata.drop(columns=[y.name, *(["folder"] if cohort.bins else [])], errors="ignore")
     subjects, findings = find_subjects(cohort, outcome)
     if cohort.bins is None:
-        kept, leaks = audit_features(X, outcome, subjects)
+        kept, leaks = audit_features(X, outcome, subjects, X.columns.isin(keep))
         if not kept.any():
             raise InputError(f"No feature is left. {leaks[0].text}")
         X = X if kept.all() else X.loc[:, kept]

@@ -10,14 +10,11 @@ from scipy.stats import rankdata
 from markersift.errors import examples
 from markersift.io.cells import NO_LABEL
 from markersift.outcome import Outcome
+from markersift.study.column_names import names_a_follow_up, names_a_prediction
 from markersift.study.findings import Finding
 
 _FEW_VALUES = 12
 _NEARLY_PERFECT = 0.98
-_FOLLOW_UP = re.compile(
-    r"stage|grade|tumou?r[\W_]*(size|vol)|surviv|metasta|diagnos|onset|duration|follow|months", re.I
-)
-_DERIVED = re.compile(r"score|probabilit|predict|\brisk", re.I)
 
 
 def _determines(first: NDArray, second: NDArray) -> bool:
@@ -81,7 +78,9 @@ def _recodes(column: NDArray, outcome: Outcome, is_code: bool, separation: float
     return _determines(labels, column) or (is_code and _determines(column, labels))
 
 
-def audit_features(X: pd.DataFrame, outcome: Outcome, subjects: NDArray) -> tuple[NDArray, list[Finding]]:
+def audit_features(
+    X: pd.DataFrame, outcome: Outcome, subjects: NDArray, keep: NDArray
+) -> tuple[NDArray, list[Finding]]:
     """Mark the features to keep, and say what was kept out or is suspiciously good."""
     values, names = X.to_numpy(), X.columns.astype(str)
     present, separation = ~np.isnan(values), _separation(values, outcome)
@@ -95,12 +94,13 @@ def audit_features(X: pd.DataFrame, outcome: Outcome, subjects: NDArray) -> tupl
         column, is_strong = values[:, position], separation[position] > 0.9
         if _recodes(column, outcome, is_code[position], separation[position]):
             reasons[position] = "they recode the outcome"
-        elif is_strong and _DERIVED.search(names[position]) and 0 <= np.nanmin(column) <= np.nanmax(column) <= 1:
+        elif is_strong and names_a_prediction(names[position]) and 0 <= np.nanmin(column) <= np.nanmax(column) <= 1:
             reasons[position] = "they are another model's predictions"
     for position in np.flatnonzero(one_sided):
-        if is_code[position] or _FOLLOW_UP.search(names[position]):
+        if is_code[position] or names_a_follow_up(names[position]):
             reasons[position] = "they are filled in for some classes only, and are not measurements"
 
+    reasons = {position: reason for position, reason in reasons.items() if not keep[position]}
     kept = ~np.isin(np.arange(len(names)), list(reasons))
     findings = [
         Finding(

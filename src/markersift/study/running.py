@@ -47,6 +47,7 @@ def run_study(
     covariates: Sequence[str] = (),
     batch: str | None = None,
     positive: object = None,
+    keep: Sequence[str] = (),
     task: Task = "auto",
     folds: int = 5,
     repeats: int | None = None,
@@ -74,6 +75,8 @@ def run_study(
         A column to check for confounding with the outcome.
     positive : optional
         Which of two classes is the case.
+    keep : sequence of str
+        Features that the audit must leave in.
     task : {"auto", "classification", "regression"}
     folds : int
     repeats : int, optional
@@ -104,7 +107,7 @@ def run_study(
     if scheduler is None:
         find_device(device)
     covariates = [covariates] if isinstance(covariates, str) else list(covariates)
-    design = audited(cohort, task, covariates, batch, positive)
+    design = audited(cohort, task, covariates, batch, positive, keep)
     data = design.data
     require_subjects(data)
     validation_outcome = None if validation is None else check_validation(validation, design)

@@ -1,0 +1,18 @@
+"""Each setting of a study does what it says, on awkward cohorts too."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.feature_selection import SelectKBest
+
+from markersift import Cohort, InputError, MarkerSelector, run_study
+
+QUICK = {"folds": 3, "repeats": 1, "n_jobs": 1}
+
+
+def table(rows=60, columns=6, seed=0):
+    return pd.DataFrame(np.random.default_rng(seed).normal(size=(rows, columns))).add_prefix("m")
+
+
+def quick_study(cohort, **settings):
+    return run_study(cohort, SelectKBest(k=1), **QUICK | settings)
