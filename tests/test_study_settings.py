@@ -16,3 +16,11 @@ def table(rows=60, columns=6, seed=0):
 
 def quick_study(cohort, **settings):
     return run_study(cohort, SelectKBest(k=1), **QUICK | settings)
+
+
+def test_annotations_may_have_the_names_of_the_marker_tables_columns():
+    X = table()
+    annotations = pd.DataFrame({"frequency": "high", "rank": "genus", "rank_annotation": "kept"}, X.columns)
+    best = quick_study(Cohort(X, X["m0"] > 0, annotations=annotations)).markers.iloc[0]
+    assert (best["frequency"], best["frequency_annotation"], best["rank"]) == (1, "high", 1)
+    assert {"genus", "kept"} <= set(best)

@@ -62,8 +62,10 @@ def assemble(design: Design, final: Fitted, evaluation: Evaluation, settings: di
         ranked.peaks,
     )
     panels = [np.setdiff1d(ranked.features_at(fold["panel"]), [-1]) for fold in results]
-    markers = marker_table(ranked, ranked.preparer.transform(values), data.outcome, len(final.panel), annotations)
-    markers.insert(4, "frequency", np.bincount(np.concatenate(panels), minlength=len(names)) / len(panels))
+    frequency = np.bincount(np.concatenate(panels), minlength=len(names)) / len(panels)
+    markers = marker_table(
+        ranked, ranked.preparer.transform(values), data.outcome, len(final.panel), annotations, frequency
+    )
     markers = markers.sort_values("rank", ignore_index=True)
     held_out = evaluation.held_out()
     predictions = model.table(held_out.mean(0), values.index)

@@ -59,7 +59,9 @@ def _stand_ins(Z: NDArray, columns: NDArray, names: NDArray) -> list[str]:
     ]
 
 
-def marker_table(ranked: Ranked, Z: NDArray, outcome: Outcome, size: int, annotations: pd.DataFrame) -> pd.DataFrame:
+def marker_table(
+    ranked: Ranked, Z: NDArray, outcome: Outcome, size: int, annotations: pd.DataFrame, frequency: NDArray | None = None
+) -> pd.DataFrame:
     """A row for each feature of `annotations`' index, in its order. `size` features are selected.
 
     Features that the filter dropped rank last, with no statistics.
@@ -82,4 +84,6 @@ def marker_table(ranked: Ranked, Z: NDArray, outcome: Outcome, size: int, annota
     table["rank"] = table["rank"].rank(method="first", na_option="bottom").astype(int)
     table.insert(0, "feature", annotations.index.to_numpy())
     table.insert(2, "selected", table["rank"] <= size)
+    if frequency is not None:
+        table.insert(4, "frequency", frequency)
     return table.join(annotations.reset_index(drop=True).rename(columns=str), rsuffix="_annotation")
