@@ -47,15 +47,18 @@ def score(truth: NDArray, predictions: NDArray, shares: NDArray, variance: float
     def mean(values: list[float]) -> float:
         return float(np.mean(values)) if values else np.nan
 
-    return {
+    scores = {
         "AUC": mean([_auc(truth == code, predictions[:, code]) for code in judged]),
         "sensitivity": mean([(called[truth == code] == code).mean() for code in judged]),
         "specificity": mean([(called[truth != code] != code).mean() for code in judged]),
         "balanced accuracy": mean(
             [(called[truth == code] == code).mean() for code in np.unique(truth)] if judged else []
         ),
-        "Brier score": np.square(predictions - (truth[:, None] == codes)).sum(1).mean() / 2,
+        "Brier score": np.square(predictions - (truth[:, None] == codes)).sum(1).mean() / len(codes),
     }
+    if len(codes) > 2:
+        del scores["sensitivity"]  # Its mean over the classes is the balanced accuracy.
+    return scores
 
 
 def corrected(values: Sequence[float] | NDArray, folds: int) -> Interval:
