@@ -31,3 +31,31 @@ def test_the_brier_score_of_many_classes_is_their_mean():
     scores = run_study(Cohort(table(), y), MarkerSelector(fdr=1e-6), **QUICK).scores
     assert scores["Brier score"].value == pytest.approx(0.25 * 0.75)
     assert "sensitivity" not in scores
+
+
+@pytest.mark.parametrize(
+    ("common", "rare", "positive", "case"),
+    [
+        ("non-survivor", "survivor", None, "non-survivor"),
+        ("relapse", "no relapse", None, "relapse"),
+        ("Tumour", "Controls", None, "Tumour"),
+        ("yes", "no", None, "yes"),
+        ("A", "B", None, "B"),
+        ("healthy", "ill", "HEALTHY", "healthy"),
+        (0, 1, 0, 0),
+    ],
+)
+def test_the_case_is_the_one_named_or_a_stated_guess(common, rare, positive, case):
+    X = table()
+    study = quick_study(Cohort(X, pd.Series(np.where(X["m0"] > 0.6, rare, common))), positive=positive)
+    assert study.model.classes[1] == case
+    assert study.markers["direction"][0].startswith("higher" if case == rare else "lower")
+    assert any(f"Took '{case}' as the case" in notice for notice in study.notices) == (positive is None)
+
+
+def test_a_case_that_is_no_class_is_refused():
+    X = table()
+    with pytest.raises(InputError, match="There is no class 'ill'"):
+        quick_study(Cohort(X, X["m0"] > 0), positive="ill")
+    with pytest.raises(InputError, match="only to a target with two classes"):
+        quick_study(Cohort(X, X["m0"]), positive=1)

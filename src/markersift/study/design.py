@@ -23,7 +23,8 @@ from markersift.study.subjects import find_subjects
 
 FEWEST_SUBJECTS, FEWEST_IN_A_CLASS = 12, 5
 _CONTROL = re.compile(
-    r"(healthy|normal|control|ctrl|benign|negative|neg|no|non|false|well|wt|wild|untreated|sham)\b.*|hc", re.I
+    r"(healthy|normal|control|ctrl|benign|negative|neg|false|well|wt|wild|untreated|sham|survivor|survived|alive)s?\b.*|hc|no|none",
+    re.I,
 )
 
 
@@ -64,6 +65,11 @@ def _cases_second(outcome: Outcome, positive: object) -> Outcome:
         return outcome
     names = [str(name) for name in outcome.classes]
     controls = [bool(_CONTROL.fullmatch(name.replace("_", " "))) for name in names]
+    if not any(controls):  # One class may be the other's absence, as in "no relapse".
+        controls = [
+            bool(re.fullmatch(rf"(no|non|not)[\W_]*{re.escape(other)}", name, re.I))
+            for name, other in (names, names[::-1])
+        ]
     if positive is not None:
         if (case := find(str(positive), names)) is None:
             raise InputError(f"There is no class '{positive}'. The classes are {examples(names)}.")
@@ -143,6 +149,8 @@ def audited(
     with_gaps, batch = X.iloc[:, : 0 if cohort.bins else None], named[batch].name if batch else None
     confounding = audit_design(with_gaps, metadata, batch, outcome, int(subjects.max()) + 1)
     findings = [*confounding, *leaks, *audit_descriptions(metadata, outcome), *findings]
+    if positive is None and outcome.classes is not None and len(outcome.classes) == 2:
+        cohort = replace(cohort, notices=[*cohort.notices, f"Took '{outcome.classes[1]}' as the case (--positive)."])
     extra = np.hstack([np.empty((len(X), 0)), *(_covariate(name, named[name]) for name in covariates)])
     return Design(Data(values, outcome, subjects, extra, cohort.bins), replace(cohort, X=X), findings)
 
