@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 from sklearn.feature_selection import SelectKBest
 
-from markersift import Cohort, InputError, MarkerSelector, run_study
+from markersift import Cohort, InputError, MarkerSelector, read, run_study
+from markersift.datasets import make_spectra
 
 QUICK = {"folds": 3, "repeats": 1, "n_jobs": 1}
 
@@ -59,3 +60,31 @@ def test_a_case_that_is_no_class_is_refused():
         quick_study(Cohort(X, X["m0"] > 0), positive="ill")
     with pytest.raises(InputError, match="only to a target with two classes"):
         quick_study(Cohort(X, X["m0"]), positive=1)
+
+
+def test_the_description_follows_the_task():
+    X = table()
+    grades = (X["m0"] * 1.5).round().rename("grade")
+    study = run_study(Cohort(X, grades), task="regression", **QUICK)
+    assert ("Classes" in study.description, study.description["Target"][:15]) == (False, "grade: a number")
+
+
+def test_fewer_folds_than_were_asked_for_are_stated():
+    study = quick_study(Cohort(table(), pd.Series(np.arange(60) < 6)), folds=10)
+    assert len(study.folds) == 6
+    assert any("6 folds" in notice and "--folds" in notice for notice in study.notices)
+
+
+def test_the_studys_device_overrides_the_selectors():
+    X = table()
+    assert run_study(Cohort(X, X["m0"] > 0), MarkerSelector(1, device="cuda:99"), device="cpu", **QUICK).selected == [
+        "m0"
+    ]
+    with pytest.raises(InputError, match="no such GPU"):
+        run_study(Cohort(X, X["m0"] > 0), MarkerSelector(1, device="cuda:99"), **QUICK)
+
+
+def test_spectra_need_no_folders(tmp_path):
+    make_spectra(24, 3000, 10, random_state=0).write(tmp_path)
+    spectra = read(tmp_path, target="folder")
+    assert quick_study(Cohort(spectra.X, spectra.y, bins=spectra.bins)).selected[0].startswith("m/z")

@@ -5,7 +5,7 @@ from markersift.io.cohort import Cohort
 from markersift.outcome import could_be_either, infer_task
 
 
-def describe(cohort: Cohort) -> dict[str, str]:
+def describe(cohort: Cohort, is_regression: bool | None = None) -> dict[str, str]:
     """The shape, classes, subjects and missing values, by heading."""
     X, y = cohort.X, cohort.y
     # A spectrum has no gaps, only an end to its range.
@@ -15,7 +15,7 @@ def describe(cohort: Cohort) -> dict[str, str]:
         "Samples": examples(X.index, 4),
         "Features": examples(X.columns, 4),
     }
-    if y is not None and infer_task(y) == "classification":
+    if y is not None and (infer_task(y) == "classification" if is_regression is None else not is_regression):
         lines["Classes"] = f"{y.name}: " + ", ".join(
             f"{label} ({count:,})" for label, count in y.value_counts().items()
         )

@@ -99,7 +99,7 @@ def assemble(design: Design, final: Fitted, evaluation: Evaluation, settings: di
         selector=ranked.selection.selector,
         selector_features=names[ranked.preparer.kept_].tolist(),
         settings=settings,
-        description=describe(cohort),
+        description=describe(cohort, data.outcome.is_regression),
         notices=cohort.notices,
         preparation=ranked.preparer.steps_,
     )

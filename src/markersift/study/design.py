@@ -129,7 +129,7 @@ def audited(
 ) -> Design:
     """Check a cohort, take out what must not be a feature, and find its subjects."""
     target = cohort.y
-    if target is None and cohort.bins is not None and cohort.metadata["folder"].all():
+    if target is None and cohort.bins is not None and "folder" in cohort.metadata and cohort.metadata["folder"].all():
         target = cohort.metadata["folder"]
     if target is None:
         raise InputError("Name the column to explain with --target.")

@@ -55,7 +55,7 @@ def run_study(
     random_state: int = 0,
     n_jobs: int | None = None,
     scheduler: str | None = None,
-    device: str = "cpu",
+    device: str | None = None,
     checkpoints: str | Path | None = None,
     verbose: bool = False,
 ) -> Study:
@@ -102,8 +102,9 @@ def run_study(
     """
     selector, seed = as_selector(method), whole("random_state", random_state, 0)
     if isinstance(selector, Selector):
-        device = selector.device if device == "cpu" else device
+        device = device or selector.device
         selector = clone(selector).set_params(device=device, verbose=0)
+    device = device or "cpu"
     if scheduler is None:
         find_device(device)
     covariates = [covariates] if isinstance(covariates, str) else list(covariates)
@@ -111,7 +112,9 @@ def run_study(
     data = design.data
     require_subjects(data)
     validation_outcome = None if validation is None else check_validation(validation, design)
-    folds = min(whole("folds", folds, 2), _largest_fold_count(data))
+    if whole("folds", folds, 2) > (most := _largest_fold_count(data)):
+        design.cohort.notices.append(f"Used {most} folds and not {folds}, since each needs enough subjects (--folds).")
+        folds = most
     repeats = _usual_repeats(data) if repeats is None else whole("repeats", repeats, 1)
     real = [Job(seed, folds, 0, split) for split in range(folds * repeats)]
     shuffles = [

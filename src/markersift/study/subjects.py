@@ -32,7 +32,7 @@ def _by_column(metadata: pd.DataFrame) -> tuple[str, NDArray] | None:
 
 def _by_folder(cohort: Cohort, outcome: Outcome) -> tuple[str, NDArray] | None:
     """Spectra in many folders with one outcome each: the folders are then samples, not classes."""
-    if cohort.bins is None or not cohort.metadata["folder"].all():
+    if cohort.bins is None or "folder" not in cohort.metadata or not cohort.metadata["folder"].all():
         return None
     folders = pd.factorize(cohort.metadata["folder"])[0]
     labels = pd.Series(outcome.values).groupby(folders)
