@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.feature_selection import SelectKBest
+from sklearn.feature_selection import SelectKBest, f_regression
 
 from markersift import Cohort, InputError, MarkerSelector, read, run_study
 from markersift.datasets import make_spectra
@@ -88,3 +88,21 @@ def test_spectra_need_no_folders(tmp_path):
     make_spectra(24, 3000, 10, random_state=0).write(tmp_path)
     spectra = read(tmp_path, target="folder")
     assert quick_study(Cohort(spectra.X, spectra.y, bins=spectra.bins)).selected[0].startswith("m/z")
+
+
+def test_a_covariate_may_be_constant_in_a_training_fold():
+    X = table().assign(smoker=np.arange(60) == 7)
+    study = quick_study(Cohort(X, X["m0"] > 0), covariates=["smoker"])
+    assert study.covariates["alone"].value == pytest.approx(0.5, abs=0.05)
+    assert study.covariates["gain"].value > 0.4
+
+
+def test_the_covariates_model_is_the_same_whatever_the_markers_are():
+    X = table(200, 24)
+    y = X["m0"] + 0.05 * table(200, seed=1)["m0"]
+    few, many = (
+        run_study(Cohort(X, y), SelectKBest(f_regression, k=size), covariates=["m0"], **QUICK) for size in (1, 23)
+    )
+    assert few.covariates["alone"] == many.covariates["alone"]
+    # Twenty-three idle markers must not bring a penalty down on the covariate.
+    assert many.covariates["gain"].value == pytest.approx(0, abs=0.001)

@@ -14,10 +14,10 @@ from threadpoolctl import threadpool_limits
 from markersift.methods.folds import held_out_masks
 from markersift.network.runtime import computing
 from markersift.outcome import Outcome
-from markersift.preprocess import ColumnPreparer
 from markersift.study.baselines import baseline_predictions
+from markersift.study.covariates import covariate_predictions
 from markersift.study.design import Data
-from markersift.study.fitting import class_shares, fit_predictor
+from markersift.study.fitting import class_shares
 from markersift.study.procedure import SIZES, Fitted, Plan, fit_procedure
 
 Arrays = dict[str, NDArray]
@@ -71,14 +71,7 @@ def _comparisons(fitted: Fitted, test: Data, Z: NDArray, plan: Plan, random: np.
         ).reshape(-1, 2),
     }
     if test.covariates.shape[1]:
-        preparer = ColumnPreparer().fit(ranked.data.covariates)
-        known, new = preparer.transform(ranked.data.covariates), preparer.transform(test.covariates)
-        for name, panel in ("covariates", fitted.panel[:0]), ("covariates and markers", fitted.panel):
-            if name == "covariates" or len(panel):
-                model = fit_predictor(
-                    np.hstack([known, ranked.Z[:, panel]]), outcome, subjects, is_network, plan.device, random
-                )
-            arrays[name] = model.predict(np.hstack([new, Z[:, panel]]))
+        arrays |= covariate_predictions(ranked.data, test, ranked.Z[:, fitted.panel], Z[:, fitted.panel])
     return arrays
 
 
