@@ -1,7 +1,5 @@
 """The audit of columns: those that give the outcome away without measuring anything."""
 
-import re
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from markersift.io.names import unique
 from markersift.outcome import Outcome
 from markersift.study.procedure import Ranked
 
@@ -86,4 +87,5 @@ def marker_table(
     table.insert(2, "selected", table["rank"] <= size)
     if frequency is not None:
         table.insert(4, "frequency", frequency)
-    return table.join(annotations.reset_index(drop=True).rename(columns=str), rsuffix="_annotation")
+    own = [f"{name}_annotation" if name in table else str(name) for name in annotations]
+    return table.join(annotations.reset_index(drop=True).set_axis(unique(own), axis=1))
