@@ -1,23 +1,27 @@
-"""The errors that a user can cause and mend, and the wording that they share."""
+"""The errors that a user can cause and mend."""
 
 from collections.abc import Iterable
 
+from markersift.prose import counted as counted  # transitional
+from markersift.prose import examples as examples  # transitional
+
 
 class InputError(ValueError):
-    """The data or an option cannot be used. The message names the cause."""
+    """The data or an option cannot be used. The message names the cause.
+
+    Attributes
+    ----------
+    option : str or None
+        The keyword that mends it, such as "samples_in", so that a form can show the error beside its control.
+    choices : tuple of str
+        Values that the option could take here, where they are known.
+    """
+
+    def __init__(self, message: str, *, option: str | None = None, choices: Iterable[object] = ()) -> None:
+        super().__init__(message)
+        self.option = option
+        self.choices = tuple(str(choice) for choice in choices)
 
 
 class DivergenceError(InputError):
     """Training reached a loss that is not finite."""
-
-
-def examples(items: Iterable[object], limit: int = 5) -> str:
-    """Quote the first few items for a message, and count the rest."""
-    names = [f"'{item}'" for item in items]
-    rest = f" and {len(names) - limit:,} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + rest
-
-
-def counted(number: int, noun: str) -> str:
-    """Write a number with its noun, as in '1 sample' or '2,000 samples'."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -88,6 +88,18 @@ class Outcome:
         return Outcome(codes, self.classes)
 
     @property
+    def task(self) -> str:  # transitional, as are the next two
+        return "regression" if self.is_regression else "classification"
+
+    @property
+    def chance(self) -> float:
+        return 0.0 if self.is_regression else 0.5
+
+    @property
+    def linear_model(self) -> str:
+        return "ridge regression" if self.is_regression else "logistic regression with a ridge penalty"
+
+    @property
     def is_regression(self) -> bool:
         """Whether the target is a number."""
         return self.classes is None

@@ -1,0 +1,17 @@
+"""Libraries that only some users need."""
+
+import warnings
+from importlib import import_module
+from types import ModuleType
+
+from markersift.errors import InputError
+
+
+def import_optional(module: str, extra: str) -> ModuleType:
+    """Import an optional library, or say how to install the `extra` that brings it."""
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Such as of optional parts of its own that are absent.
+            return import_module(module)
+    except ImportError as error:
+        library = module.partition(".")[0]
+        raise InputError(f'This needs {library}. In the markersift folder, run: pip install ".[{extra}]"') from error

@@ -1,0 +1,60 @@
+"""What is to be explained: a class for each kind of outcome, and the choice between them."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from markersift.errors import InputError
+from markersift.outcomes.base import Outcome, as_numbers
+from markersift.outcomes.classes import Classes
+from markersift.outcomes.number import Number
+from markersift.prose import counted
+from markersift.tasks import Task
+
+KINDS: dict[str, type[Outcome]] = {kind.task: kind for kind in (Classes, Number)}
+"""Every kind of outcome, by the task that asks for it."""
+
+MOST_NUMBERED_CLASSES = 10
+"""Grades and stages have up to about ten values. Whole numbers with more are usually counts or ages."""
+_FEWEST_TO_SUGGEST_A_CLASS = 5
+
+
+def infer_task(y: ArrayLike) -> str:
+    """Call a target classes when it is text, or whole numbers with at most ten values."""
+    numbers = as_numbers(y)
+    if numbers is None:
+        return Classes.task
+    values = np.unique(numbers)
+    are_codes = len(values) <= MOST_NUMBERED_CLASSES and np.all(values % 1 == 0)
+    return Classes.task if are_codes else Number.task
+
+
+def could_be_either(y: ArrayLike) -> bool:
+    """Whether a target has more than ten whole values that each recur as often as a class would."""
+    numbers = as_numbers(y)
+    if numbers is None or np.any(numbers % 1 != 0):
+        return False
+    counts = np.unique(numbers, return_counts=True)[1]
+    return len(counts) > MOST_NUMBERED_CLASSES and bool(counts.min() >= _FEWEST_TO_SUGGEST_A_CLASS)
+
+
+def check_target(y: ArrayLike) -> None:
+    """Refuse a target with gaps or infinity."""
+    if absent := int(pd.isna(np.asarray(y)).sum()):
+        raise InputError(f"The target is missing (NaN) for {counted(absent, 'sample')}. Leave those out.")
+    numbers = as_numbers(y)
+    if numbers is not None and not np.isfinite(numbers).all():
+        raise InputError("The target contains infinity.")
+
+
+def outcome_of(y: ArrayLike, task: Task = "auto") -> Outcome:
+    """Check a target of shape (samples,), and encode it as the kind that `task` names or that it looks like."""
+    check_target(y)
+    return KINDS[infer_task(y) if task == "auto" else task].of(np.asarray(y))
+
+
+def restore_outcome(state: dict[str, Any]) -> Outcome:
+    """An outcome without samples, from what `Outcome.state` gave."""
+    return KINDS[state["task"]].restore(state)

@@ -1,0 +1,185 @@
+"""Everything that the rest of the program may ask of an outcome."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from markersift.errors import InputError
+from markersift.notices import Notice
+from markersift.stats.intervals import Interval
+
+LARGEST_CORRELATION = 0.9999
+"""Keeps the effect size of a perfect marker finite."""
+
+
+def as_numbers(y: ArrayLike) -> NDArray[np.float64] | None:
+    """A target as numbers, or None where it is text."""
+    series = pd.Series(np.asarray(y)).infer_objects()
+    return series.to_numpy(float) if pd.api.types.is_numeric_dtype(series) else None
+
+
+class Levels(NamedTuple):
+    """Samples sorted into named groups: `codes`, of shape (samples,), are positions in `names`."""
+
+    codes: NDArray
+    names: list[Any]
+
+    def count_subjects(self, subjects: NDArray) -> NDArray:
+        """How many subjects have a sample in each level, of shape (levels,)."""
+        return np.array([len(set(subjects[self.codes == code])) for code in range(len(self.names))])
+
+
+@dataclass(frozen=True)
+class Outcome(ABC):
+    """A checked target. `values` has a row for each sample.
+
+    *Predictions* have the shape (samples, outputs): a probability for each class, or one number.
+
+    Attributes
+    ----------
+    task : str
+        The kind's name. Tables of baselines and of figures are keyed by it.
+    likelihood : str
+        The key of its loss in `network.likelihoods`.
+    metric : str
+        The headline score, one of the keys of `metrics`.
+    chance : float
+        That score for a model that knows nothing.
+    linear_model : str
+        What `fit_linear` fits, in words.
+    """
+
+    task: ClassVar[str]
+    likelihood: ClassVar[str]
+    metric: ClassVar[str]
+    chance: ClassVar[float]
+    linear_model: ClassVar[str]
+
+    values: NDArray
+
+    # Making one
+
+    @classmethod
+    @abstractmethod
+    def of(cls, y: NDArray) -> Self:
+        """Encode a target that has no gaps, or say why it is not of this kind."""
+
+    @abstractmethod
+    def encode(self, y: ArrayLike) -> Self:
+        """Other samples' targets, encoded as this one was."""
+
+    def take(self, rows: NDArray) -> Self:
+        """Some of the samples, or all in another order."""
+        return replace(self, values=self.values[rows])
+
+    def with_positive(self, positive: object) -> tuple[Self, list[Notice]]:
+        """The outcome with the class `positive` as its case, and a notice if that had to be guessed."""
+        if positive is not None:
+            raise InputError("--positive applies only to a target with two classes.", option="positive")
+        return self, []
+
+    def state(self) -> dict[str, Any]:
+        """What a saved model must know of it, as JSON."""
+        return {"task": self.task}
+
+    @classmethod
+    def restore(cls, state: dict[str, Any]) -> Self:
+        """The outcome that gave `state`, without its samples."""
+        return cls(np.empty(0))
+
+    # Describing and splitting
+
+    @abstractmethod
+    def describe(self, name: str) -> dict[str, str]:
+        """A line for `inspect` and the report, under its heading."""
+
+    @property
+    def levels(self) -> Levels:
+        """The groups that filters and audits must respect. An outcome without classes has a single level."""
+        return Levels(np.zeros(len(self.values), dtype=int), [None])
+
+    @abstractmethod
+    def contrast(self) -> Levels:
+        """Two or more groups that differ in outcome, for showing and for judging what values are usual."""
+
+    @abstractmethod
+    def strata(self, subjects: NDArray, folds: int, random: np.random.Generator) -> NDArray:
+        """A number for each subject, of shape (subjects,). Each fold gets its share of each number."""
+
+    @abstractmethod
+    def most_folds(self, subjects: NDArray) -> int:
+        """How many folds can each be scored."""
+
+    # Single features
+
+    @abstractmethod
+    def rank_association(self, ranks: NDArray) -> NDArray:
+        """How closely each column follows the outcome alone, up to 1, from centred ranks (samples, columns)."""
+
+    @abstractmethod
+    def is_recoded_by(self, column: NDArray, association: float, is_code: bool) -> bool:
+        """Whether a column is only the outcome in other words. `is_code` says that it holds a few whole numbers."""
+
+    @abstractmethod
+    def effects(self, Z: NDArray) -> tuple[NDArray, list[str]]:
+        """The effect alone of each column of Z (samples, columns), and its direction in words."""
+
+    # Fitting
+
+    @abstractmethod
+    def targets(self, training: NDArray | None = None) -> NDArray[np.float32]:
+        """What networks and the search fit, of shape (rows, samples).
+
+        Any scaling is learned from the values `training`, by default the outcome's own.
+        """
+
+    @property
+    def n_network_outputs(self) -> int:
+        """The width of a network's last layer."""
+        return 1
+
+    @abstractmethod
+    def output_layer(self, weight: NDArray, bias: NDArray) -> tuple[NDArray, NDArray]:
+        """A last layer that was fitted to `targets`, rewritten for `inverse_link`. Outputs are the last axis."""
+
+    @abstractmethod
+    def fit_linear(self, Z: NDArray, penalty: float) -> tuple[NDArray, NDArray]:
+        """Weights (columns, outputs) and intercepts (outputs,) under a ridge penalty. Z may have no columns."""
+
+    # Predicting and scoring
+
+    @abstractmethod
+    def inverse_link(self, outputs: NDArray) -> NDArray:
+        """Predictions from a model's last layer. Outputs are the last axis."""
+
+    @abstractmethod
+    def null_prediction(self) -> NDArray:
+        """The best prediction without any feature, of shape (outputs,)."""
+
+    @abstractmethod
+    def prediction_columns(self, predictions: NDArray, null_prediction: NDArray) -> dict[str, NDArray]:
+        """The columns of a table of predictions, `predicted` first."""
+
+    @abstractmethod
+    def response(self) -> NDArray:
+        """What a perfect model would predict, of shape (samples, outputs)."""
+
+    def losses(self, predictions: NDArray) -> NDArray:
+        """Each sample's loss, of shape (..., samples), for predictions of shape (..., samples, outputs)."""
+        return np.square(predictions - self.response()).sum(-1)
+
+    @abstractmethod
+    def metrics(self, predictions: NDArray, null_prediction: NDArray, null_loss: float) -> dict[str, float]:
+        """Every score of one fold. `null_loss` is the mean loss of the null prediction over all the folds."""
+
+    @abstractmethod
+    def external_metrics(self, predictions: NDArray, null_prediction: NDArray) -> dict[str, float]:
+        """Every score of a separate cohort."""
+
+    @abstractmethod
+    def bound_interval(self, metric: str, interval: Interval, subjects: NDArray) -> Interval:
+        """Keep an interval within the metric's range, and no narrower than the number of subjects allows."""

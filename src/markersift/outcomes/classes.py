@@ -1,0 +1,224 @@
+"""An outcome of two or more classes in no order."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import softmax
+
+from markersift.errors import InputError
+from markersift.notices import Notice
+from markersift.outcomes.base import LARGEST_CORRELATION, Levels, Outcome, as_numbers
+from markersift.outcomes.positive import find_case
+from markersift.prose import examples
+from markersift.stats.association import auc, correlations, determines
+from markersift.stats.intervals import Interval, newcombe_interval, wilson_interval
+
+# A class that a training fold lacks gets a probability of about 1e-13.
+_ABSENT_LOGIT = -30.0
+# Where every value has fewer samples than this, it can go with one class by chance.
+_SAMPLES_A_CODE = 3
+# Only saves time: with a ridge penalty the solver ends long before.
+_MOST_ITERATIONS = 1000
+
+
+def _mean(values: list[float]) -> float:
+    return float(np.mean(values)) if values else np.nan
+
+
+def _calls(probabilities: NDArray, shares: NDArray) -> NDArray:
+    """The class whose probability is the largest multiple of its share, so that rare classes get called."""
+    tie_break = 1e-9 * shares  # A model that knows nothing calls the commonest class.
+    return (probabilities / shares.clip(1e-12) + tie_break).argmax(1)
+
+
+@dataclass(frozen=True)
+class Classes(Outcome):
+    """`values`, of shape (samples,), are positions in `classes`. Of two classes, the second is the case."""
+
+    task = "classification"
+    likelihood = "multinomial"
+    metric = "AUC"
+    chance = 0.5
+    linear_model = "logistic regression with a ridge penalty"
+
+    classes: NDArray
+
+    @classmethod
+    def of(cls, y: NDArray) -> Self:
+        labels = y.astype(str) if as_numbers(y) is None else y
+        classes, codes = np.unique(labels, return_inverse=True)
+        if len(classes) == 1:
+            raise InputError(f"The target has only one class, {examples(classes)}. At least two are needed.")
+        if len(classes) > len(y) / 2:
+            raise InputError(
+                f"Too few samples: {len(y)} for {len(classes)} classes ({examples(classes)}). "
+                "Is the target an identifier, or a number that needs task='regression'?",
+                option="task",
+            )
+        return cls(codes, classes)
+
+    def encode(self, y: ArrayLike) -> Self:
+        labels = np.asarray(y)
+        are_text = self.classes.dtype.kind == "U"
+        codes = pd.Index(self.classes).get_indexer(labels.astype(str) if are_text else labels)
+        if (codes < 0).any():
+            unknown = examples(pd.unique(labels[codes < 0]))
+            raise InputError(f"These classes were not in the training data: {unknown}.", option="classes")
+        return replace(self, values=codes)
+
+    def with_positive(self, positive: object) -> tuple[Self, list[Notice]]:
+        if len(self.classes) != 2:
+            return super().with_positive(positive)
+        case, notices = find_case(self.classes, self.null_prediction(), positive)
+        if case == 1:
+            return self, notices
+        return replace(self, values=1 - self.values, classes=self.classes[::-1]), notices
+
+    def state(self) -> dict[str, Any]:
+        return super().state() | {"classes": self.classes.tolist()}
+
+    @classmethod
+    def restore(cls, state: dict[str, Any]) -> Self:
+        return cls(np.empty(0, dtype=int), np.array(state["classes"]))
+
+    @property
+    def modelled_classes(self) -> NDArray:
+        """The classes that are each set against the rest. Of two, the first would only mirror the second."""
+        return np.array([1]) if len(self.classes) == 2 else np.arange(len(self.classes))
+
+    def describe(self, name: str) -> dict[str, str]:
+        counts = pd.Series(self.classes[self.values]).value_counts()
+        return {"Classes": f"{name}: " + ", ".join(f"{label} ({count:,})" for label, count in counts.items())}
+
+    @property
+    def levels(self) -> Levels:
+        return Levels(self.values, self.classes.tolist())
+
+    def contrast(self) -> Levels:
+        return self.levels
+
+    def strata(self, subjects: NDArray, folds: int, random: np.random.Generator) -> NDArray:
+        # A subject with samples in several classes counts for the rarest, which has most need of being spread.
+        commonness = np.bincount(self.values).argsort(kind="stable").argsort()
+        strata = np.full(subjects.max() + 1, len(commonness))
+        np.minimum.at(strata, subjects, commonness[self.values])
+        return strata
+
+    def most_folds(self, subjects: NDArray) -> int:
+        return int(self.levels.count_subjects(subjects).min())
+
+    def rank_association(self, ranks: NDArray) -> NDArray:
+        """The best AUC for one class against the rest, in either direction."""
+        targets = self.targets().astype(float)
+        targets -= targets.mean(1, keepdims=True)
+        sums_of_squares = np.square(targets).sum(1, keepdims=True)
+        return self.chance + (np.abs(targets @ ranks) / sums_of_squares).max(0)
+
+    def is_recoded_by(self, column: NDArray, association: float, is_code: bool) -> bool:
+        present = ~np.isnan(column)
+        column = column[present]
+        labels = self.values[present]
+        distinct = len(set(column))
+        if distinct < 2 or len(set(labels)) < 2 or len(column) <= _SAMPLES_A_CODE * distinct:
+            return False
+        return determines(labels, column) or (is_code and determines(column, labels))
+
+    def effects(self, Z: NDArray) -> tuple[NDArray, list[str]]:
+        """Cohen's d for the class that differs most from the rest."""
+        targets = self.targets().astype(float)
+        r = correlations(targets, Z).clip(-LARGEST_CORRELATION, LARGEST_CORRELATION)
+        by_class = r / np.sqrt(1 - r**2) / targets.std(1, keepdims=True)
+        strongest = np.abs(by_class).argmax(0)
+        effects = by_class[strongest, np.arange(len(strongest))]
+        labels = [name if isinstance(name, str) else f"class {name}" for name in self.classes[self.modelled_classes]]
+        sides = np.where(effects > 0, "higher", "lower")
+        return effects, [f"{side} in {labels[row]}" for side, row in zip(sides, strongest, strict=True)]
+
+    def targets(self, training: NDArray | None = None) -> NDArray[np.float32]:
+        """A row of 0 and 1 for each modelled class."""
+        return (self.values == self.modelled_classes[:, None]).astype(np.float32)
+
+    @property
+    def n_network_outputs(self) -> int:
+        return len(self.modelled_classes)
+
+    def output_layer(self, weight: NDArray, bias: NDArray) -> tuple[NDArray, NDArray]:
+        if len(self.classes) > 2:
+            return weight, bias
+        # The control's logit is zero.
+        return np.concatenate([0 * weight, weight], -1), np.concatenate([0 * bias, bias], -1)
+
+    def fit_linear(self, Z: NDArray, penalty: float) -> tuple[NDArray, NDArray]:
+        from sklearn.linear_model import LogisticRegression  # Late, so that `predict` need not import it.
+
+        shares = self.null_prediction()
+        weights = np.zeros((Z.shape[1], len(shares)))
+        intercepts = np.log(shares.clip(np.exp(_ABSENT_LOGIT)))
+        if Z.shape[1] and np.count_nonzero(shares) > 1:
+            model = LogisticRegression(C=1 / penalty, max_iter=_MOST_ITERATIONS).fit(Z, self.values)
+            fitted = model.classes_[1:] if len(model.classes_) == 2 else model.classes_
+            intercepts[model.classes_] = 0
+            intercepts[fitted] = model.intercept_
+            weights[:, fitted] = model.coef_.T
+        return weights, intercepts
+
+    def inverse_link(self, outputs: NDArray) -> NDArray:
+        return softmax(outputs, axis=-1)
+
+    def null_prediction(self) -> NDArray:
+        """Each class's share of the samples."""
+        return np.bincount(self.values, minlength=len(self.classes)) / len(self.values)
+
+    def prediction_columns(self, predictions: NDArray, null_prediction: NDArray) -> dict[str, NDArray]:
+        columns = {"predicted": np.array(self.classes.tolist())[_calls(predictions, null_prediction)]}
+        for name, probabilities in zip(self.classes.tolist(), predictions.T, strict=True):
+            columns[f"probability_{name}"] = probabilities
+        return columns
+
+    def response(self) -> NDArray:
+        return (self.values[:, None] == np.arange(len(self.classes))).astype(float)
+
+    def metrics(self, predictions: NDArray, null_prediction: NDArray, null_loss: float) -> dict[str, float]:
+        return self.external_metrics(predictions, null_prediction)
+
+    def external_metrics(self, predictions: NDArray, null_prediction: NDArray) -> dict[str, float]:
+        """With more than two classes, each score is the mean over them, each against the rest."""
+        truth = self.values
+        calls = _calls(predictions, null_prediction)
+        present = np.unique(truth)
+        scored = present if len(present) > 1 else present[:0]
+        cases = np.intersect1d(scored, self.modelled_classes)
+        scores = {
+            "AUC": _mean([auc(truth == code, predictions[:, code]) for code in cases]),
+            "sensitivity": _mean([(calls[truth == code] == code).mean() for code in cases]),
+            "specificity": _mean([(calls[truth != code] != code).mean() for code in cases]),
+            "balanced accuracy": _mean([(calls[truth == code] == code).mean() for code in scored]),
+            "Brier score": self.losses(predictions).mean() / len(self.classes),
+        }
+        if len(self.classes) > 2:
+            del scores["sensitivity"]  # Its mean over the classes is the balanced accuracy.
+        return scores
+
+    def bound_interval(self, metric: str, interval: Interval, subjects: NDArray) -> Interval:
+        """Near a perfect score every fold agrees, which must not pass for certainty."""
+        value, low, high = interval
+        if metric != "Brier score" and np.isfinite(value):
+            narrowest = self._sampling_interval(metric, value, subjects)
+            low = min(low, narrowest.low)
+            high = max(high, narrowest.high)
+        return Interval(value, float(max(low, 0)), float(max(min(high, 1), value)))
+
+    def _sampling_interval(self, metric: str, value: float, subjects: NDArray) -> Interval:
+        """The interval that one test on this many subjects would have."""
+        sizes = self.levels.count_subjects(subjects)
+        sizes = sizes[sizes > 0]
+        if metric == "balanced accuracy":
+            return wilson_interval(value, sizes)
+        cases = sizes[1:] if len(sizes) == 2 else sizes
+        controls = sizes.sum() - cases
+        if metric == "AUC":
+            return newcombe_interval(value, cases, controls)
+        return wilson_interval(value, cases if metric == "sensitivity" else controls)

@@ -1,0 +1,130 @@
+"""An outcome that is a number, such as a concentration or a count of days."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from markersift.errors import InputError
+from markersift.outcomes.base import LARGEST_CORRELATION, Levels, Outcome, as_numbers
+from markersift.prose import examples
+from markersift.stats.association import correlations
+from markersift.stats.intervals import Interval
+
+# No measurement agrees with an outcome's order this well: only a change of units does.
+_RECODING_CORRELATION = 0.99999
+# One sample alone has no spread to explain.
+_FEWEST_SUBJECTS_A_FOLD = 2
+
+
+def _require_numbers(y: ArrayLike) -> NDArray:
+    numbers = as_numbers(y)
+    if numbers is None:
+        found = examples(pd.unique(np.asarray(y)))
+        raise InputError(f"Regression needs a numeric target, but it holds {found}.", option="task")
+    return numbers
+
+
+@dataclass(frozen=True)
+class Number(Outcome):
+    """`values` are the numbers, of shape (samples,)."""
+
+    task = "regression"
+    likelihood = "gaussian"
+    metric = "R²"
+    chance = 0.0
+    linear_model = "ridge regression"
+
+    @classmethod
+    def of(cls, y: NDArray) -> Self:
+        numbers = _require_numbers(y)
+        if np.ptp(numbers) == 0:
+            raise InputError(f"The target is constant: every sample has {numbers[0]:g}.", option="target")
+        return cls(numbers)
+
+    def encode(self, y: ArrayLike) -> Self:
+        return replace(self, values=_require_numbers(y))
+
+    def describe(self, name: str) -> dict[str, str]:
+        return {"Target": f"{name}: a number from {self.values.min():.4g} to {self.values.max():.4g}"}
+
+    def contrast(self) -> Levels:
+        ranks = self.values.argsort().argsort()
+        return Levels(ranks * 2 // len(ranks), ["lower half", "upper half"])
+
+    def strata(self, subjects: NDArray, folds: int, random: np.random.Generator) -> NDArray:
+        means = np.bincount(subjects, self.values) / np.bincount(subjects)
+        ranks = np.lexsort((random.random(len(means)), means)).argsort()
+        return ranks // (_FEWEST_SUBJECTS_A_FOLD * folds)
+
+    def most_folds(self, subjects: NDArray) -> int:
+        return len(np.unique(subjects)) // _FEWEST_SUBJECTS_A_FOLD
+
+    def rank_association(self, ranks: NDArray) -> NDArray:
+        """The size of Spearman's correlation."""
+        own_ranks = pd.Series(self.values).rank().to_numpy()
+        return np.abs(correlations(own_ranks[None], ranks)[0])
+
+    def is_recoded_by(self, column: NDArray, association: float, is_code: bool) -> bool:
+        return association > _RECODING_CORRELATION
+
+    def effects(self, Z: NDArray) -> tuple[NDArray, list[str]]:
+        """Pearson's correlation."""
+        effects = correlations(self.targets().astype(float), Z)[0].clip(-LARGEST_CORRELATION, LARGEST_CORRELATION)
+        return effects, [f"{'rises' if effect > 0 else 'falls'} with the outcome" for effect in effects]
+
+    def targets(self, training: NDArray | None = None) -> NDArray[np.float32]:
+        """One row of standard scores."""
+        training = self.values if training is None else training
+        scores = (self.values - training.mean()) / (training.std() or 1.0)
+        return scores[None].astype(np.float32)
+
+    def output_layer(self, weight: NDArray, bias: NDArray) -> tuple[NDArray, NDArray]:
+        spread = self.values.std()
+        return weight * spread, bias * spread + self.values.mean()
+
+    def fit_linear(self, Z: NDArray, penalty: float) -> tuple[NDArray, NDArray]:
+        from sklearn.linear_model import Ridge  # Late, so that `predict` need not import it.
+
+        if not Z.shape[1]:
+            return np.zeros((0, 1)), self.null_prediction()
+        model = Ridge(penalty).fit(Z, self.values)
+        return model.coef_[:, None], np.array([model.intercept_])
+
+    def inverse_link(self, outputs: NDArray) -> NDArray:
+        return outputs
+
+    def null_prediction(self) -> NDArray:
+        """The mean."""
+        return self.values.mean(keepdims=True)
+
+    def prediction_columns(self, predictions: NDArray, null_prediction: NDArray) -> dict[str, NDArray]:
+        return {"predicted": predictions[:, 0]}
+
+    def response(self) -> NDArray:
+        return self.values[:, None]
+
+    def metrics(self, predictions: NDArray, null_prediction: NDArray, null_loss: float) -> dict[str, float]:
+        """R² is the squared error saved against the null prediction.
+
+        All folds share its denominator, since a small fold's own variance would make it erratic.
+        """
+        squared_errors = self.losses(predictions)
+        saved = np.mean(self.losses(null_prediction) - squared_errors)
+        return {
+            "R²": saved / null_loss,
+            "RMSE": np.sqrt(squared_errors.mean()),
+            "MAE": np.abs(self.values - predictions[:, 0]).mean(),
+        }
+
+    def external_metrics(self, predictions: NDArray, null_prediction: NDArray) -> dict[str, float]:
+        """R² is against the cohort's own mean, as is usual."""
+        return self.metrics(predictions, self.null_prediction(), self.values.var() or np.nan)
+
+    def bound_interval(self, metric: str, interval: Interval, subjects: NDArray) -> Interval:
+        value, low, high = interval
+        if metric == self.metric:
+            return Interval(value, float(low), float(max(min(high, 1), value)))
+        return Interval(value, float(max(low, 0)), float(max(high, value)))
