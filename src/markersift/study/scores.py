@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from markersift.outcome import Outcome
+from markersift.stats.intervals import newcombe_interval, wilson_interval
 from markersift.study.predictor import decisions
 
-_Z = stats.norm.ppf(0.975)
 _RANGES = {"R²": (-np.inf, 1), "RMSE": (0, np.inf), "MAE": (0, np.inf)}
 
 
@@ -82,14 +82,10 @@ def within_range(metric: str, interval: Interval, outcome: Outcome, subjects: ND
     if metric in ("AUC", "sensitivity", "specificity", "balanced accuracy") and np.isfinite(value):
         sizes = np.array([len(set(subjects[outcome.values == code])) for code in np.unique(outcome.values)])
         rests = sizes.sum() - sizes
-        grid = np.linspace(0, 1, 2001)[:, None]
-        counts = {"AUC": sizes * rests, "specificity": rests}.get(metric, sizes)
-        growth = 1 + (sizes.sum() / 2 - 1) * ((1 - grid) / (2 - grid) + grid / (1 + grid)) if metric == "AUC" else 1
-        variances = grid * (1 - grid) * growth / counts
-        is_single = len(sizes) == 2 and metric != "balanced accuracy"
-        variance = variances[:, 1] if is_single else variances.mean(1) / len(sizes)
-        plausible = grid[np.abs(grid[:, 0] - value) <= _Z * np.sqrt(variance) + 2.5e-4, 0]
-        low, high = min(low, plausible.min()), max(high, plausible.max())
+        cases, controls = (sizes[1:], rests[1:]) if len(sizes) == 2 else (sizes, rests)
+        counts = {"sensitivity": cases, "specificity": controls}.get(metric, sizes)
+        narrowest = newcombe_interval(value, cases, controls) if metric == "AUC" else wilson_interval(value, counts)
+        low, high = min(low, narrowest.low), max(high, narrowest.high)
     least, most = _RANGES.get(metric, (0, 1))
     return Interval(value, float(max(low, least)), float(min(max(high, value), max(most, value))))
 
