@@ -1,13 +1,12 @@
 """markersift demo: a whole study on built-in data."""
 
-from itertools import count
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from markersift.cli import options
-from markersift.cli.studying import study_into
+from markersift.cli.studying import study_and_save
 
 
 def demo(
@@ -21,6 +20,7 @@ def demo(
     from markersift.cli.printing import notify
     from markersift.datasets import make_cohort
     from markersift.io import Cohort
+    from markersift.report.folder import claim_folder, claim_numbered_folder
 
     X, y, true = make_cohort(random_state=2)
     first, second, third, *pair = X.columns[true]
@@ -28,6 +28,6 @@ def demo(
         f"The cohort is simulated: {first}, {second} and {third} act alone, and {' and '.join(pair)} only together."
     )
     notify([notice])
-    names = (Path("markersift-demo" + f"-{number}" * (number > 1)) for number in count(1))
-    folder = out or next(name for name in names if overwrite or not (name / "summary.json").exists())
-    study_into(folder, overwrite, Cohort(X, y, notices=[notice]), repeats=2, n_jobs=jobs)
+    claim = claim_numbered_folder("markersift-demo", overwrite) if out is None else claim_folder(out, overwrite)
+    with claim as folder:
+        study_and_save(folder, Cohort(X, y, notices=[notice]), repeats=2, n_jobs=jobs)

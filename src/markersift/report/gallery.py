@@ -1,6 +1,7 @@
 """Every figure of a study, with its caption, as SVG for the page and as files for publication."""
 
 import re
+import threading
 import warnings
 from collections.abc import Iterator
 from copy import copy
@@ -14,11 +15,11 @@ from matplotlib import style
 from matplotlib.figure import Figure
 
 from markersift.report import marker_figures, method_figures, score_figures, spectrum_figures
+from markersift.report.contents import MOST_FIGURES
 from markersift.selectors.auxiliary_weight import AuxiliaryWeightSelector
 from markersift.selectors.lasso_path import LassoPathSelector
 from markersift.study.result import Study
 
-MOST_MARKERS, MOST_INTERACTIONS = 12, 6
 # Text stays text, and the file is the same on every run.
 _STYLE = {
     "svg.fonttype": "none",
@@ -26,6 +27,8 @@ _STYLE = {
     "pdf.fonttype": 42,
     "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
 }
+# matplotlib keeps one style for the whole process.
+_STYLE_LOCK = threading.Lock()
 
 
 class Picture(NamedTuple):
@@ -81,11 +84,11 @@ def _figures(study: Study) -> Iterator[tuple[str, Figure | None, str]]:
             spectrum_figures.overview(study, means),
             "Mean spectra, with the markers shaded and numbered by rank.",
         )
-        for feature in study.selected[:MOST_MARKERS]:
+        for feature in study.selected[: MOST_FIGURES["close-up"]]:
             yield "close-up", spectrum_figures.close_up(study, means, feature), ""
-    for feature in study.selected[:MOST_MARKERS]:
+    for feature in study.selected[: MOST_FIGURES["marker"]]:
         yield "marker", marker_figures.marker_values(study, feature), ""
-    for found in study.interactions[:MOST_INTERACTIONS]:
+    for found in study.interactions[: MOST_FIGURES["interaction"]]:
         caption = f"{' × '.join(found.features)}: found in {found.frequency:.0%} of the folds."
         yield "interaction", marker_figures.interaction(study, found), caption
     yield from _method_figures(study)
@@ -100,9 +103,8 @@ def _inline(svg: str, prefix: str) -> Markup:
 
 def draw(study: Study, folder: Path) -> dict[str, list[Picture]]:
     """Save each figure in `folder` as SVG and PDF, and give them by section."""
-    folder.mkdir()
     pictures: dict[str, list[Picture]] = {}
-    with style.context(["default", _STYLE]), warnings.catch_warnings():
+    with _STYLE_LOCK, style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser has fonts that matplotlib lacks.
         for section, figure, caption in _figures(study):
             if figure is not None:

@@ -1,35 +1,17 @@
 """A study's folder of results."""
 
-import json
-import shutil
+import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from markersift.errors import InputError, examples
 from markersift.io.writing import write_csv
-from markersift.report import wording
+from markersift.report import contents, wording
+from markersift.report.folder import ResultsFolder, claim_folder
 from markersift.report.gallery import draw
 from markersift.report.page import render
 from markersift.study.result import Study
-
-# The summary comes last, so a folder that has one is whole.
-RESULTS = ("figures", "markers.csv", "predictions.csv", "model.safetensors", "report.html", "summary.json")
-UNFINISHED = ".unfinished"
-
-
-def claim(folder: Path, overwrite: bool) -> Path:
-    """Make sure that results may go in `folder`, and give the place inside it for unfinished work."""
-    work = folder / UNFINISHED
-    present = [name for name in RESULTS if (folder / name).exists()]
-    if present and not overwrite and not (work / "moving").exists():
-        raise InputError(f"{folder} already holds {examples(present, 6)}. Choose another --out, or give --overwrite.")
-    try:
-        work.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
-    return work
 
 
 def _plain(value: Any) -> Any:
@@ -71,28 +53,25 @@ def summary(study: Study) -> dict[str, Any]:
     return _plain(facts | {name: getattr(study, name) for name in own} | {"versions": wording.versions()})
 
 
+def save_into(study: Study, folder: ResultsFolder) -> Path:
+    """Save a study in a folder that is already claimed, and give the report's path."""
+    draft = folder.start_draft()
+    write_csv(study.markers, draft / contents.MARKERS)
+    write_csv(study.predictions.rename_axis("sample").reset_index(), draft / contents.PREDICTIONS)
+    study.model.save(draft / contents.MODEL)
+    (draft / contents.REPORT).write_text(render(study, draw(study, draft / contents.FIGURES)), encoding="utf-8")
+    folder.publish(summary(study))
+    return folder.path / contents.REPORT
+
+
 def save_study(study: Study, folder: str | Path, overwrite: bool = False) -> Path:
     """Write the report, the tables, the figures, the model and the summary, and give the report's path.
 
-    Everything is written aside and then moved in, so an interruption leaves no half-written file. Earlier results
-    in `folder` are an error, unless `overwrite` is true.
+    Everything is written aside and then moved in, all or none. Earlier results in `folder` are an error, unless
+    `overwrite` is true. Files that markersift did not write are never replaced.
     """
-    folder = Path(folder)
-    work = claim(folder, overwrite)
-    draft = work / "draft"
-    shutil.rmtree(draft, ignore_errors=True)
-    draft.mkdir()
-    write_csv(study.markers, draft / "markers.csv")
-    write_csv(study.predictions.rename_axis("sample").reset_index(), draft / "predictions.csv")
-    study.model.save(draft / "model.safetensors")
-    (draft / "report.html").write_text(render(study, draw(study, draft / "figures")), encoding="utf-8")
-    (draft / "summary.json").write_text(json.dumps(summary(study), indent=2) + "\n")
-
-    (work / "moving").touch()
-    for name in reversed(RESULTS):
-        if (folder / name).exists():
-            (folder / name).replace(draft / f"earlier-{name}")
-    for name in RESULTS:
-        (draft / name).replace(folder / name)
-    shutil.rmtree(work)
-    return folder / "report.html"
+    with claim_folder(folder, overwrite) as claimed:
+        report = save_into(study, claimed)
+    for notice in claimed.notices:
+        warnings.warn(notice, stacklevel=2)
+    return report

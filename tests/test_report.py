@@ -1,0 +1,82 @@
+"""A study's page, figures, words and summary."""
+
+import json
+from html.parser import HTMLParser
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from markersift import AuxiliaryWeightSelector, Cohort, LassoPathSelector, run_study, save_study
+from markersift.datasets import make_cohort
+
+NAMES = ["<b>bold</b>", "$x^$", "=1+1", '_" id="a', "plain"]
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.attributes, self.texts, self.drawn = [], [], [], []
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.attributes += attributes
+
+    def handle_data(self, data):
+        (self.drawn if self.tags[-1:] == ["text"] else self.texts).append(data.strip())
+
+
+def study_of(cohort, method="auto"):
+    return run_study(cohort, method, folds=2, repeats=1, n_jobs=1)
+
+
+def noise(samples):
+    values = np.random.default_rng(0).normal(size=(samples, len(NAMES)))
+    return pd.DataFrame(values, [f"@s{row}" for row in range(samples)], NAMES)
+
+
+@pytest.fixture(scope="module")
+def two_classes():
+    """One marker, so that there are few figures to draw."""
+    X = noise(60)
+    y = pd.Series(np.where(X["plain"] > 0.5, "case", "control"), X.index, name="dx")
+    return study_of(Cohort(X + np.random.default_rng(1).normal(0, 0.4, X.shape), y))
+
+
+def test_the_demo_finds_its_pair(command, tmp_path):
+    status, output, _ = command("demo", "--out", tmp_path)
+    summary, (X, _, true) = json.loads((tmp_path / "summary.json").read_text()), make_cohort(random_state=2)
+    assert status == 0
+    assert set(summary["selected"]) >= set(X.columns[true])
+    assert set(summary["interactions"][0]["features"]) == set(X.columns[true[3:]])
+    assert (summary["n_samples"], summary["n_features"], summary["score"]["metric"]) == (300, 200, "AUC")
+    assert 0.8 < summary["score"]["low"] < summary["score"]["value"] < summary["score"]["high"]
+    assert summary["answer"][0] in output
+    assert (tmp_path / "figures/interaction-1.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_names_stay_text_and_the_page_loads_nothing(tmp_path):
+    X = noise(200)
+    first, second, third, fourth, _ = X.to_numpy().T
+    y = pd.Series(np.where(3 * first * second + 1.5 * (third + fourth) > 0, "<i>", "=A1"), X.index, name="<u>")
+    save_study(study_of(Cohort(X, y)), tmp_path)
+    page = Page(tmp_path / "report.html")
+    assert not {"b", "i", "u", "script", "link", "img"} & set(page.tags)
+    assert set(NAMES) <= set(page.texts) & set(page.drawn)
+    assert all(value.startswith(("#", "data:")) for name, value in page.attributes if name.endswith(("href", "src")))
+    identifiers = [value for name, value in page.attributes if name == "id"]
+    assert len(identifiers) == len(set(identifiers))
+    assert page.tags.count("svg") == len(list((tmp_path / "figures").glob("*.svg"))) >= 10
+    assert "'=1+1" in pd.read_csv(tmp_path / "markers.csv")["feature"].tolist()
+    predictions = pd.read_csv(tmp_path / "predictions.csv")
+    assert (predictions["sample"][0], set(predictions["observed"])) == ("'@s0", {"<i>", "'=A1"})
+
+
+@pytest.mark.parametrize(
+    ("method", "figures"), [(LassoPathSelector(max_steps=60, alphas=3), 3), (AuxiliaryWeightSelector(n_epochs=40), 2)]
+)
+def test_the_papers_methods_bring_their_own_plots(tmp_path, method, figures):
+    X = noise(200)
+    save_study(study_of(Cohort(X, X["plain"] + X["=1+1"]), method), tmp_path)
+    assert len(list(tmp_path.glob("figures/method-*.svg"))) == figures
