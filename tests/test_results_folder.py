@@ -15,6 +15,7 @@ import pandas as pd
 import pytest
 
 from markersift import Cohort, InputError, load_model, run_study, save_study
+from markersift.io.writing import replacing, require_unused, write_csv
 from markersift.report.folder import claim_folder, claim_numbered_folder
 
 ENTRIES = ["figures", "markers.csv", "model.safetensors", "predictions.csv", "report.html", "summary.json"]
@@ -262,8 +263,8 @@ def test_demos_that_run_together_each_get_a_folder(tmp_path, monkeypatch):
     put(Path("demo-3"))
     with claim_numbered_folder("demo") as first, claim_numbered_folder("demo") as second:
         assert [first.path.name, second.path.name] == ["demo-2", "demo-4"]
-    with claim_numbered_folder("demo", overwrite=True) as replacing:
-        assert replacing.path.name == "demo"
+    with claim_numbered_folder("demo", overwrite=True) as again:
+        assert again.path.name == "demo"
 
 
 @pytest.fixture
@@ -375,3 +376,69 @@ def test_a_killed_run_leaves_no_lock_and_continues_to_the_same_results(run, comm
     assert "markers.edited.csv" in command(*run, folder, "--select", 1, "--overwrite")[2]
     assert len(load_model(folder).features) == 1
     assert [path.name for path in sorted(folder.glob("figures/marker-*"))] == ["marker-1.pdf", "marker-1.svg"]
+
+
+class FullDisk:
+    """A cell at which writing fails."""
+
+    def __str__(self):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def test_a_table_is_written_whole_or_not_at_all(tmp_path, monkeypatch):
+    put(tmp_path / "old.csv")
+    for name in "old.csv", "new.csv":
+        with pytest.raises(InputError, match=f"Cannot write .*{name}: No space left"):
+            write_csv(pd.DataFrame({"a": ["written", FullDisk()]}), tmp_path / name)
+    hold_open(monkeypatch, tmp_path / "old.csv")
+    with pytest.raises(InputError, match="Permission denied"):
+        write_csv(pd.DataFrame({"a": [1]}), tmp_path / "old.csv")
+    assert entries(tmp_path) == ["old.csv"]
+    assert (tmp_path / "old.csv").read_text() == "mine"
+
+
+def test_replacing_keeps_links_permissions_and_compression(table, tmp_path):
+    put(tmp_path / "ordinary")
+    put(tmp_path / "private")
+    (tmp_path / "private").chmod(0o600)
+    (tmp_path / "link").symlink_to("private")
+    for name in "link", "new":
+        with replacing(tmp_path / name) as draft:
+            draft.write_text("new")
+    assert (tmp_path / "link").is_symlink()
+    assert (tmp_path / "private").read_text() == "new"
+    assert (tmp_path / "private").stat().st_mode & 0o777 == 0o600
+    assert (tmp_path / "new").stat().st_mode == (tmp_path / "ordinary").stat().st_mode
+    write_csv(table, tmp_path / "table.csv.gz")
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "table.csv.gz", compression="gzip"), table)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no /dev/stdout.")
+def test_a_table_may_go_to_standard_output_by_name(capfd):
+    require_unused(Path("/dev/stdout"), overwrite=False)
+    write_csv(pd.DataFrame({"a": [1]}), Path("/dev/stdout"))
+    assert capfd.readouterr().out == "a\n1\n"
+
+
+@pytest.mark.parametrize(
+    ("out", "cause"), [(".", "it is a folder"), ("absent/a.csv", "no folder"), ("file/a.csv", "no folder")]
+)
+def test_a_file_that_cannot_be_written_is_known_before_the_data_is_read(command, tmp_path, out, cause):
+    put(tmp_path / "file")
+    status, _, messages = command("rank", tmp_path / "file", "--target", "y", "--out", tmp_path / out)
+    assert status == 2
+    assert cause in messages
+    assert "--overwrite" not in messages
+
+
+def test_a_read_only_file_or_folder_is_known_at_once(tmp_path, monkeypatch):
+    def deny(*arguments):  # Permissions do not bind a test that runs as root.
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    put(tmp_path / "old.csv")
+    monkeypatch.setattr(os, "access", lambda *arguments: False)
+    monkeypatch.setattr(os, "mkdir", deny)
+    with pytest.raises(InputError, match="read-only"):
+        require_unused(tmp_path / "old.csv", overwrite=True)
+    with pytest.raises(InputError, match="Permission denied"):
+        require_unused(tmp_path / "new.csv", overwrite=False)
