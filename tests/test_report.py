@@ -1,6 +1,7 @@
 """A study's page, figures, words and summary."""
 
 import json
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
@@ -14,17 +15,35 @@ NAMES = ["<b>bold</b>", "$x^$", "=1+1", '_" id="a', "plain"]
 
 
 class Page(HTMLParser):
+    """A page's tags, its attributes, its text, the text inside its figures, and the cells of its tables' rows."""
+
     def __init__(self, path):
         super().__init__()
-        self.tags, self.attributes, self.texts, self.drawn = [], [], [], []
+        self.tags = []
+        self.attributes = []
+        self.texts = []
+        self.drawn = []
+        self.rows = []
+        self.open_tag = None
         self.feed(path.read_text(encoding="utf-8"))
+        self.prose = " ".join(" ".join(self.texts).split())
 
     def handle_starttag(self, tag, attributes):
+        self.open_tag = tag
         self.tags.append(tag)
         self.attributes += attributes
+        if tag == "tr":
+            self.rows.append([])
+        elif tag in ("th", "td"):
+            self.rows[-1].append("")
+
+    def handle_endtag(self, tag):
+        self.open_tag = None
 
     def handle_data(self, data):
-        (self.drawn if self.tags[-1:] == ["text"] else self.texts).append(data.strip())
+        (self.drawn if self.open_tag == "text" else self.texts).append(data.strip())
+        if self.open_tag in ("th", "td"):
+            self.rows[-1][-1] += data
 
 
 def study_of(cohort, method="auto"):
@@ -80,3 +99,26 @@ def test_the_papers_methods_bring_their_own_plots(tmp_path, method, figures):
     X = noise(200)
     save_study(study_of(Cohort(X, X["plain"] + X["=1+1"]), method), tmp_path)
     assert len(list(tmp_path.glob("figures/method-*.svg"))) == figures
+
+
+def test_annotations_of_any_type_and_name_reach_the_page(two_classes, tmp_path):
+    annotations = pd.DataFrame(
+        {
+            "gene": pd.Categorical(["=TP53;TP63", None, "ALB", None, None]),
+            "Label": pd.array([7, None, 8, 9, 10], dtype="Int64"),
+            "mz": [200.25, np.nan, 0.0, 1.0, 2.0],
+            "compound": pd.array([None] * 5, dtype="string"),
+            "rank": list("vwxyz"),
+            "frequency": list("vwxyz"),
+            "selected": list("vwxyz"),
+        }
+    )
+    save_study(replace(two_classes, markers=pd.concat([two_classes.markers, annotations], axis=1)), tmp_path)
+    page = Page(tmp_path / "report.html")
+    assert page.rows[0][:6] == ["Rank", "Feature", "gene", "Label", "mz", "q\N{NON-BREAKING HYPHEN}value"]
+    assert page.rows[1][:5] == ["1", "plain", "=TP53;TP63", "7", "200.25"]
+    assert page.rows[2][2:5] == ["", "", ""]
+    assert "=TP53 (plain)" in page.drawn
+    written = pd.read_csv(tmp_path / "markers.csv")
+    assert written["rank"].tolist() == [1, 2, 3, 4, 5]
+    assert written.loc[0, ["gene", "rank_annotation", "frequency_annotation"]].tolist() == ["'=TP53;TP63", "v", "v"]

@@ -1,5 +1,6 @@
 """The report: one HTML file that loads nothing."""
 
+import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from markersift.report import wording
@@ -8,6 +9,18 @@ from markersift.study.result import Study
 
 _MOST_ROWS, _NEAR_MISSES = 50, 5
 _SHOWN_ANNOTATIONS = ("gene", "compound", "description", "mz", "rt", "Assay", "UniProt", "Label")
+
+
+def _annotations(markers: pd.DataFrame) -> dict[str, pd.Series]:
+    """The annotations that are shown, as text with empty gaps, whatever their type."""
+    shown = {name.casefold() for name in _SHOWN_ANNOTATIONS}
+    annotations = {}
+    for name, column in markers.items():
+        if str(name).casefold() in shown:
+            text = column.astype(object).map(str).where(column.notna(), "")
+            if text.ne("").any():
+                annotations[name] = text
+    return annotations
 
 
 def render(study: Study, pictures: dict[str, list[Picture]]) -> str:
@@ -23,17 +36,14 @@ def render(study: Study, pictures: dict[str, list[Picture]]) -> str:
         "q_value": wording.q_value,
     }
     markers = study.markers.head(min(len(study.selected), _MOST_ROWS) + _NEAR_MISSES).dropna(subset="effect")
-    shown = {name.casefold() for name in _SHOWN_ANNOTATIONS}
-    annotations = [
-        name for name in markers.columns if name.casefold() in shown and markers[name].fillna("").astype(bool).any()
-    ]
+    annotations = _annotations(markers)
     return environment.get_template("report.html").render(
         study=study,
         pictures=pictures,
         answer=wording.answer(study),
         methods=wording.methods(study),
-        markers=markers.fillna(dict.fromkeys(annotations, "")).to_dict("records"),
-        annotations=annotations,
+        markers=markers.assign(**annotations).to_dict("records"),
+        annotations=list(annotations),
         has_q=markers["q_value"].notna().any(),
         discoveries=int((study.markers["q_value"] <= getattr(study.selector, "fdr", -1)).sum()),
     )

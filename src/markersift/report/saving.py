@@ -1,10 +1,12 @@
 """A study's folder of results."""
 
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from markersift.io.writing import write_csv
 from markersift.report import contents, wording
@@ -53,8 +55,19 @@ def summary(study: Study) -> dict[str, Any]:
     return _plain(facts | {name: getattr(study, name) for name in own} | {"versions": wording.versions()})
 
 
+def _with_distinct_columns(markers: pd.DataFrame) -> pd.DataFrame:
+    """The table's own columns come first and keep their names. An annotation of the same name gets a suffix."""
+    names: list[str] = []
+    for name in map(str, markers.columns):
+        while name in names:
+            name += "_annotation"
+        names.append(name)
+    return markers.set_axis(names, axis="columns")
+
+
 def save_into(study: Study, folder: ResultsFolder) -> Path:
     """Save a study in a folder that is already claimed, and give the report's path."""
+    study = replace(study, markers=_with_distinct_columns(study.markers))
     draft = folder.start_draft()
     write_csv(study.markers, draft / contents.MARKERS)
     write_csv(study.predictions.rename_axis("sample").reset_index(), draft / contents.PREDICTIONS)
