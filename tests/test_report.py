@@ -7,8 +7,9 @@ from html.parser import HTMLParser
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
-from markersift import AuxiliaryWeightSelector, Cohort, LassoPathSelector, run_study, save_study
+from markersift import AuxiliaryWeightSelector, Cohort, LassoPathSelector, load_model, run_study, save_study
 from markersift.datasets import make_cohort
 
 NAMES = ["<b>bold</b>", "$x^$", "=1+1", '_" id="a', "plain"]
@@ -122,3 +123,46 @@ def test_annotations_of_any_type_and_name_reach_the_page(two_classes, tmp_path):
     written = pd.read_csv(tmp_path / "markers.csv")
     assert written["rank"].tolist() == [1, 2, 3, 4, 5]
     assert written.loc[0, ["gene", "rank_annotation", "frequency_annotation"]].tolist() == ["'=TP53;TP63", "v", "v"]
+
+
+def assert_is_saved(study, folder):
+    assert load_model(folder).features == study.selected
+    assert json.loads((folder / "summary.json").read_text())["score"]["value"] == study.score.value
+    assert len(pd.read_csv(folder / "markers.csv")) == len(study.markers)
+    assert len(pd.read_csv(folder / "predictions.csv")) == len(study.predictions)
+
+
+def test_a_figure_that_cannot_be_drawn_is_named_and_the_rest_is_saved(two_classes, tmp_path):
+    with pytest.warns(UserWarning, match="The figure panel-size-1 could not be drawn"):
+        save_study(replace(two_classes, by_size=pd.DataFrame()), tmp_path)
+    assert_is_saved(two_classes, tmp_path)
+    prose = Page(tmp_path / "report.html").prose
+    assert "Score against panel size The figure panel-size-1 could not be drawn (KeyError" in prose
+    assert not list(tmp_path.glob("figures/panel-size*"))
+    assert (tmp_path / "figures/baselines-1.pdf").exists()
+
+
+def test_a_command_says_which_figures_are_missing(command, tmp_path, monkeypatch):
+    def fail(*arguments, **keywords):
+        raise RuntimeError("no <b>font")
+
+    monkeypatch.setattr(Figure, "savefig", fail)
+    noise(40).to_csv(tmp_path / "table.csv")
+    quick = ("--folds", 2, "--repeats", 1, "--jobs", 1)
+    status, _, messages = command("run", tmp_path / "table.csv", "--target", "plain", *quick, "--out", tmp_path)
+    failure = "The figure performance-1 could not be drawn (RuntimeError: no <b>font)."
+    assert status == 0
+    assert failure in messages
+    assert failure in Page(tmp_path / "report.html").prose
+
+
+@pytest.mark.parametrize(
+    ("spoilt", "said"),
+    [({"description": {}}, "A panel of 1 of the 5 features"), ({"baselines": {}}, "could not be put into words")],
+)
+def test_a_page_that_cannot_be_made_does_not_cost_the_study(two_classes, tmp_path, spoilt, said):
+    with pytest.warns(UserWarning, match="could not be"):
+        report = save_study(replace(two_classes, **spoilt), tmp_path)
+    assert_is_saved(two_classes, tmp_path)
+    assert "The report's page could not be made" in Page(report).prose
+    assert said in Page(report).prose

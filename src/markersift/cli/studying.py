@@ -24,7 +24,6 @@ def study_and_save(folder: "ResultsFolder", cohort: "Cohort", **settings: Any) -
     """Run a study, or continue it, then save it and print its answer."""
     from markersift.cli.printing import notify
     from markersift.report.saving import save_into
-    from markersift.report.wording import answer
     from markersift.study.running import run_study
 
     try:
@@ -35,6 +34,6 @@ def study_and_save(folder: "ResultsFolder", cohort: "Cohort", **settings: Any) -
     if resumed := study.settings["resumed_folds"]:
         notify([f"Continued from {counted(resumed, 'finished fold')}."])
     notify(("Warning: " if finding.warning else "") + finding.text for finding in study.findings)
-    report = save_into(study, folder)
-    notify(folder.notices)
-    echo("\n".join(["", *answer(study), "", f"The report is {report}"]))
+    saved = save_into(study, folder)
+    notify(saved.notices)
+    echo("\n".join(["", *saved.answer, "", f"The report is {saved.report}"]))

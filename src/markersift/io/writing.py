@@ -20,13 +20,13 @@ _FORMULA = re.compile(r"\s*(?![-+]\d+(\.\d+)?$)[=+\-@]|[\t\r]")
 _FOLDERS_OF_STREAMS = re.compile(r"/dev|/dev/fd|/proc/\d+/fd")
 
 
-def write_csv(table: pd.DataFrame, destination: Path | IO[str]) -> None:
+def write_csv(table: pd.DataFrame, destination: str | Path | IO[str]) -> None:
     """Write a table without its index. Text that a spreadsheet would run as a formula gets an apostrophe in front.
 
     A file is written whole, or left as it was.
     """
     safe = table.apply(_column_as_text).rename(columns=_cell_as_text)
-    if isinstance(destination, Path):
+    if isinstance(destination, str | Path):
         with replacing(destination) as draft:
             safe.to_csv(draft, index=False, lineterminator="\n")
     else:

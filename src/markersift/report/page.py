@@ -23,11 +23,19 @@ def _annotations(markers: pd.DataFrame) -> dict[str, pd.Series]:
     return annotations
 
 
-def render(study: Study, pictures: dict[str, list[Picture]]) -> str:
+def _environment() -> Environment:
+    return Environment(loader=PackageLoader("markersift.report", "."), autoescape=True, undefined=StrictUndefined)
+
+
+def render_fallback(study: Study, answer: list[str], failure: str) -> str:
+    """What stands in for a page that could not be made. The answer is never shown without its warnings."""
+    warnings = [finding.text for finding in study.findings if finding.warning]
+    return _environment().get_template("fallback.html").render(answer=answer, warnings=warnings, failure=failure)
+
+
+def render(study: Study, answer: list[str], pictures: dict[str, list[Picture]]) -> str:
     """The page's text. Everything that came from the user is escaped."""
-    environment = Environment(
-        loader=PackageLoader("markersift.report", "."), autoescape=True, undefined=StrictUndefined
-    )
+    environment = _environment()
     environment.filters |= {
         "ranged": wording.ranged,
         "number": wording.number,
@@ -40,7 +48,7 @@ def render(study: Study, pictures: dict[str, list[Picture]]) -> str:
     return environment.get_template("report.html").render(
         study=study,
         pictures=pictures,
-        answer=wording.answer(study),
+        answer=answer,
         methods=wording.methods(study),
         markers=markers.assign(**annotations).to_dict("records"),
         annotations=list(annotations),

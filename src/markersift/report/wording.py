@@ -36,6 +36,11 @@ def listed(names: list[str], limit: int = 6) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
+def failure(what: str, error: Exception) -> str:
+    """A fault of markersift's own, with enough of its cause to report it."""
+    return f"{what} ({type(error).__name__}: {error}). The study's results are not affected."
+
+
 def versions() -> dict[str, str]:
     return {"markersift": __version__} | {name: version(name) for name in ("torch", "scikit-learn", "numpy")}
 
