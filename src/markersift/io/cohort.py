@@ -10,6 +10,7 @@ from markersift.errors import InputError, counted, examples
 from markersift.io.labels import column, subjects_of, target_of
 from markersift.io.names import DATE_LIKE, find, repeated, suggestion, unique
 from markersift.io.options import Options
+from markersift.io.pairing import as_column, paired
 from markersift.io.spectra.spectrum import Bins
 from markersift.io.table import Table
 
@@ -49,6 +50,20 @@ class Cohort:
     names: pd.Series | None = None
     zeros_are_missing: bool = False
     bins: Bins | None = None
+
+    def __post_init__(self) -> None:
+        metadata = pd.DataFrame(self.metadata)
+        parts = {
+            "y": as_column(self.y, "y"),
+            "groups": as_column(self.groups, "groups"),
+            "names": as_column(self.names, "names"),
+            "metadata": metadata if len(metadata.columns) else None,
+        }
+        X, aligned, notices = paired(self.X, parts)
+        aligned.setdefault("metadata", pd.DataFrame(index=X.index))
+        checked = {"X": X, **aligned, "notices": list(dict.fromkeys([*self.notices, *notices]))}
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
 
 
 def _wanted_features(table: Table, features: list[str], options: Options) -> np.ndarray:
