@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from markersift import Cohort, InputError
+from markersift import Cohort, InputError, read
 
 VALUES = np.array([[10.0, 0], [20, 1], [30, 0], [40, 2]])
 TARGET = [1, 2, 3, 4]
@@ -104,3 +104,27 @@ def test_the_callers_objects_are_neither_changed_nor_copied():
     assert cohort.X.attrs == {"unit": "ng"}
     assert np.shares_memory(cohort.X.to_numpy(), X.to_numpy())
     assert replace(cohort, y=None).X is cohort.X
+
+
+def test_annotations_become_plain_text_or_numbers():
+    annotations = pd.DataFrame(
+        {
+            "gene": pd.Categorical(["TP53", None]),
+            "charge": pd.Categorical([2, None]),
+            "peptides": pd.array([3, 4], dtype="Int64"),
+            "reviewed": pd.array([True, None], dtype="boolean"),
+            7: pd.array([None, "x"], dtype="string"),
+        }
+    )
+    plain = Cohort(VALUES, annotations=annotations).annotations
+    assert plain.loc["0"].to_dict() == {"gene": "TP53", "charge": 2, "peptides": 3, "reviewed": "True", "7": ""}
+    assert plain.loc["1", ["gene", "reviewed"]].tolist() == ["", ""]
+    assert [dtype.kind for dtype in plain.dtypes] == list("OfiOO")
+
+
+def test_a_categorical_gene_of_an_h5ad_file_is_text(tmp_path):
+    import anndata
+
+    genes = pd.DataFrame({"gene": pd.Categorical(pd.Index(["TP53", None], dtype=object))}, pd.Index(["p", "q"], object))
+    anndata.AnnData(VALUES, pd.DataFrame(index=pd.Index(NAMES, object)), genes).write_h5ad(tmp_path / "a.h5ad")
+    assert read(tmp_path / "a.h5ad").annotations["gene"].to_dict() == {"p": "TP53", "q": ""}

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from markersift.errors import InputError, counted, examples
+from markersift.io.annotations import plain_annotations
 from markersift.io.labels import column, subjects_of, target_of
 from markersift.io.names import DATE_LIKE, find, repeated, suggestion, unique
 from markersift.io.options import Options
@@ -62,6 +63,7 @@ class Cohort:
         X, aligned, notices = paired(self.X, parts)
         aligned.setdefault("metadata", pd.DataFrame(index=X.index))
         checked = {"X": X, **aligned, "notices": list(dict.fromkeys([*self.notices, *notices]))}
+        checked["annotations"] = plain_annotations(pd.DataFrame(self.annotations))
         for name, value in checked.items():
             object.__setattr__(self, name, value)
 

@@ -1,0 +1,26 @@
+"""Descriptions of the features, such as their genes."""
+
+import pandas as pd
+from pandas.api.types import infer_dtype
+
+
+def plain_annotations(annotations: pd.DataFrame) -> pd.DataFrame:
+    """Each column as numbers with NaN for gaps, or as text with empty gaps, so that later code meets nothing else."""
+    index = annotations.index
+    if index.inferred_type != "string":
+        index = pd.Index([str(feature) for feature in index], dtype=object)
+    columns = {str(name): _plain_column(column).set_axis(index) for name, column in annotations.items()}
+    return pd.DataFrame(columns, index)
+
+
+def _plain_column(column: pd.Series) -> pd.Series:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.astype(object)
+    content = infer_dtype(column, skipna=True)
+    has_gaps = column.isna().any()
+    if content == "integer" and not has_gaps:
+        return pd.Series(column.to_numpy(int))
+    if content in ("integer", "floating", "mixed-integer-float"):
+        return pd.Series(column.to_numpy(float, na_value=float("nan")))
+    text = column.astype(object).where(column.notna(), "")
+    return text if content == "string" else text.map(str).astype(object)
