@@ -19,7 +19,7 @@ from markersift.io.joining import join
 from markersift.io.layouts import plain_table
 from markersift.io.names import repeated, unique
 from markersift.io.options import Options
-from markersift.io.parquet import read_parquet
+from markersift.io.parquet import read_frame, read_parquet
 from markersift.io.sheets import find_sheet
 from markersift.io.sources import Source, open_source, reading
 from markersift.io.spectra.collection import read_spectra
@@ -42,15 +42,25 @@ def _grid(source: Source, options: Options) -> Grid:
     return (read_parquet if source.start.startswith(b"PAR1") else read_delimited)(source, options)
 
 
-def _columns(path: str | Path, options: Options, source: Source | None = None) -> dict[str, list[str]]:
+def _name(source: object, role: str) -> Path:
+    return Path(f"the {role} DataFrame" if isinstance(source, pd.DataFrame) else str(source))
+
+
+def _columns(path: str | Path | pd.DataFrame, options: Options, source: Source | None = None) -> dict[str, list[str]]:
     """A sheet of descriptions, as text by column."""
     own = Options(target=options.target, groups=options.groups, set_aside=options.set_aside)
-    with reading(path, CalamineError, csv.Error):
-        sheet = find_sheet(_grid(source or open_source(Path(path).expanduser()), own), own)
+    with reading(_name(path, "sheet's"), CalamineError, csv.Error):
+        if isinstance(path, pd.DataFrame):
+            sheet = find_sheet(read_frame(path, own), own)
+        else:
+            sheet = find_sheet(_grid(source or open_source(Path(path).expanduser()), own), own)
     return {name: sheet.described(position) for position, name in enumerate(unique(sheet.names))}
 
 
 def _table(path: Path, options: Options, known_samples: set[str]) -> Table:
+    if isinstance(path, pd.DataFrame):
+        export = read_export(read_frame(path, options), options)
+        return export if isinstance(export, Table) else plain_table(export, options, known_samples)
     source = open_source(path)
     for fits, reader in (
         (source.start.startswith(b"MATLAB"), read_mat),
@@ -67,6 +77,7 @@ def _table(path: Path, options: Options, known_samples: set[str]) -> Table:
 
 def _annotated(table: Table, path: str | Path, options: Options) -> Table:
     frame = pd.DataFrame(_columns(path, Options()))
+    path = _name(path, "annotations'")
     key = max(frame, key=lambda name: frame[name].isin(table.features).sum())
     if not (matched := int(pd.Index(table.features).isin(frame[key]).sum())):
         raise InputError(f"{path} names none of the features, such as {examples(table.features, 3)}.")
@@ -118,7 +129,7 @@ def read(
 
     Parameters
     ----------
-    path : str or Path
+    path : str, Path or DataFrame
     target : str
         The column to explain. With it, QC, blank and unlabelled samples are left out.
     samples : path or sequence of paths
@@ -168,7 +179,7 @@ def read(
     lists = {"classes": classes, "exclude": exclude, "set_aside": set_aside, "long": long, "expected": expected}
     options = Options(
         target=None if target is None else str(target),
-        samples=_several(samples),
+        samples=(samples,) if isinstance(samples, pd.DataFrame) else _several(samples),
         groups=groups,
         features=features,
         annotations=annotations,
@@ -186,7 +197,7 @@ def read(
     )
     _check(options)
     try:
-        return _read(Path(path).expanduser(), options)
+        return _read(path if isinstance(path, pd.DataFrame) else Path(path).expanduser(), options)
     except re.error as error:
         raise InputError(f"'{error.pattern!s}' is not a regular expression: {error}.") from None
 
@@ -204,12 +215,13 @@ def _sheets_among_spectra(found: dict[str, Source], table: Table, options: Optio
 
 
 def _read(path: Path, options: Options) -> Cohort:
-    sheets = [(Path(name), _columns(name, options)) for name in options.samples]
+    sheets = [(_name(name, "sheet's"), _columns(name, options)) for name in options.samples]
     known = {
         cell for _, sheet in sheets for cells in sheet.values() if len(set(cells)) > len(cells) / 2 for cell in cells
     }
-    with reading(path, CalamineError, csv.Error):
-        if options.format == "spectra" or (options.format is None and holds_spectra(path)):
+    with reading(_name(path, "data's"), CalamineError, csv.Error):
+        is_file = isinstance(path, Path)
+        if is_file and (options.format == "spectra" or (options.format is None and holds_spectra(path))):
             table, found = read_spectra(path, options)
             sheets = sheets or list(_sheets_among_spectra(found, table, options))
         else:
@@ -224,6 +236,6 @@ def _read(path: Path, options: Options) -> Cohort:
     if table.bins and not options.groups and not sheets and repeated(table.metadata.get("spot", [])):
         options = replace(options, groups="spot")
         options.note("Spectra of one spot count as one subject (--groups).")
-    if options.annotations:
+    if options.annotations is not None:
         table = _annotated(table, options.annotations, options)
     return cohort_of(table, options)

@@ -45,7 +45,7 @@ def _mean(scans: Iterable[Spectrum], ppm: float) -> tuple[Binned | None, int]:
 def _files(path: Path, sheets: dict[str, Source], options: Options) -> Iterator[tuple[str, bool, Iterable[Spectrum]]]:
     """Each spectrum file's name, whether it is Bruker's, and its scans. Other tables go in `sheets`."""
     halves: dict[str, dict[str, bytes]] = {}
-    skipped, given = [], {Path(sheet).name for sheet in options.samples}
+    skipped, given = [], {Path(sheet).name for sheet in options.samples if isinstance(sheet, str | Path)}
     for name, size, read in entries(path):
         folder, _, base = name.rpartition("/")
         kind = match[1].lower() if (match := _KIND.fullmatch(base)) else None
