@@ -122,3 +122,16 @@ def test_several_sheets_and_a_part_of_a_column(write):
 def test_an_unsafe_join_is_an_error_that_shows_both_sides(write, data, sheet, cause):
     with pytest.raises(InputError, match=cause):
         read(write(data), samples=write(sheet, "sheet.csv"), target="status")
+
+
+def test_a_dia_nn_report_gives_genes_and_refuses_a_precursors_quantity(write):
+    report = write(
+        "Run|Protein.Group|Genes|First.Protein.Description|PG.MaxLFQ|PG.Quantity|Precursor.Quantity\n"
+        "a|P1|TP53|Tumour antigen|100|110|60\na|P1|TP53|Tumour antigen|100|110|50\na|P2|ALB|Albumin|200|210|210\n"
+        "b|P1|TP53|Tumour antigen|300|310|310\nb|P2|ALB|Albumin|400|410|410\n"
+    )
+    cohort = read(report, quantity="PG.Quantity")
+    assert cohort.X.to_numpy().tolist() == [[110, 210], [310, 410]]
+    assert cohort.annotations.loc["P2"].to_dict() == {"gene": "ALB", "description": "Albumin"}
+    with pytest.raises(InputError, match=r"'Precursor\.Quantity' has several values for 'P1' in the run 'a'"):
+        read(report, quantity="Precursor.Quantity")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from markersift.errors import counted
+from markersift.errors import InputError, counted
 from markersift.io.exports.long import pivot
 from markersift.io.layouts import by_features
 from markersift.io.options import Options
@@ -13,6 +13,7 @@ from markersift.io.table import Table
 
 _COUNTS = {"N.Sequences", "N.Proteotypic.Sequences", "Proteotypic", "Precursor.Charge"}
 _DESCRIPTIONS = {"Protein.Group", "Protein.Ids", "Protein.Names", "Genes", "First.Protein.Description"}
+_ANNOTATIONS = {"Genes": "gene", "First.Protein.Description": "description", "Protein.Names": "Protein.Names"}
 _Q_LIMIT = 0.01
 
 
@@ -23,9 +24,18 @@ def _report(sheet: Sheet, run: int, group: int, options: Options) -> Table:
     options.note(f"Left out {counted(doubtful.sum(), 'precursor')} with a q-value above {_Q_LIMIT}.")
     sheet = sheet.rows(np.flatnonzero(~doubtful))
     pairs = list(zip(sheet.body.column(run), sheet.body.column(group), strict=True))
-    sheet = sheet.rows(sorted({pair: row for row, pair in enumerate(pairs)}.values()))
     value = require_column(sheet, options.quantity or "PG.MaxLFQ")
-    return replace(pivot(sheet, run, group, value, options, describe=["Genes", "Protein.Names"]), zero_is_missing=True)
+    last_rows = {pair: row for row, pair in enumerate(pairs)}
+    numbers = np.nan_to_num(sheet.body.take(columns=[value]).numbers()[:, 0])
+    if (differs := numbers != numbers[[last_rows[pair] for pair in pairs]]).any():
+        sample, protein = pairs[differs.argmax()]
+        raise InputError(
+            f"'{sheet.names[value]}' has several values for '{protein}' in the run '{sample}', so it is not a "
+            "protein group's quantity. Choose another with --quantity."
+        )
+    sheet = sheet.rows(sorted(last_rows.values()))
+    table = pivot(sheet, run, group, value, options, describe=list(_ANNOTATIONS))
+    return replace(table, annotations=table.annotations.rename(columns=_ANNOTATIONS), zero_is_missing=True)
 
 
 def read_diann(sheet: Sheet, options: Options) -> Table | None:
