@@ -246,3 +246,33 @@ def test_nitric_oxide_is_not_a_row_number(load):
 
 def test_a_single_new_sample_is_read(load):
     assert load("sample,sex,urea\na,F,1.5\n", expected=["sex", "urea"]).X.to_numpy().tolist() == [[0, 1.5]]
+
+
+def labelled(counts):
+    labels = [label for label, count in counts.items() for _ in range(count)]
+    return "sample,type,a\n" + "".join(f"s{row},{label},{row}.5\n" for row, label in enumerate(labels))
+
+
+@pytest.mark.parametrize("spellings", [("AA", "Aa", "aa"), ("AABB", "Aabb"), ("B", "b"), ("mTOR", "MTOR")])
+def test_common_spellings_that_may_be_different_classes_are_asked_about(load, spellings):
+    with pytest.raises(InputError, match=f"'{spellings[0]}', '{spellings[1]}'.*--classes"):
+        load(labelled(dict.fromkeys(spellings, 5)), target="type")
+
+
+@pytest.mark.parametrize(
+    ("classes", "counts"),
+    [
+        (["AA", "Aa", "aa"], {"AA": 6, "Aa": 5, "aa": 4}),
+        (["AA", "aa"], {"AA": 6, "aa": 4}),
+        (["aa", "other"], {"AA": 15, "other": 3}),
+    ],
+)
+def test_the_classes_named_say_which_spellings_are_one(load, classes, counts):
+    cohort = load(labelled({"AA": 6, "Aa": 5, "aa": 4, "other": 3}), target="type", classes=classes)
+    assert cohort.y.value_counts().to_dict() == counts
+
+
+def test_stray_spellings_and_retyped_words_are_merged(load):
+    cohort = load(labelled({"Control": 6, "control": 5, "CONTROL ": 4, "KO": 9, "ko": 2}), target="type")
+    assert cohort.y.value_counts().to_dict() == {"Control": 15, "KO": 11}
+    assert said(cohort, "Read 'KO', 'ko' as one class")

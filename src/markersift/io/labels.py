@@ -12,6 +12,7 @@ from markersift.errors import InputError, counted, examples
 from markersift.io.cells import NO_LABEL, Kind, Style, parse
 from markersift.io.names import find, folded, suggestion
 from markersift.io.options import Options
+from markersift.io.spellings import class_keys, loose_label, require_clear_spellings
 from markersift.outcome import MOST_NUMBERED_CLASSES
 
 _NOT_A_SPECIMEN = re.compile(
@@ -19,12 +20,6 @@ _NOT_A_SPECIMEN = re.compile(
 )
 _SAMPLE_TYPE = re.compile(r"(attribute_)?(sample|file|injection)[\W_]?type")
 Columns = Mapping[str, list[str]]
-
-
-def _key(label: str) -> str:
-    """Labels with one key are one class. A number's key is its value."""
-    value, kind = parse(label, Style())
-    return f"{value:.15g}" if kind == Kind.NUMBER else folded(label).replace(" ", "").rstrip(".")
 
 
 def _likely_targets(metadata: Columns) -> list[str]:
@@ -43,15 +38,18 @@ def column(name: str, metadata: Columns, others: Sequence[str] = ()) -> tuple[st
 
 def _labelled(cells: list[str], metadata: Columns, samples: Sequence[str], options: Options) -> np.ndarray:
     """Which samples are specimens with a label."""
-    wanted = set(map(_key, options.classes))
-    keys = {cell: _key(cell) for cell in set(cells)}
-    if unknown := [name for name in options.classes if _key(name) not in keys.values()]:
-        raise InputError(f"'{options.target}' has no class '{unknown[0]}'. It has {examples(sorted(keys), 12)}.")
-    dashes = set() if "+" in keys else {"-", "–", "—"}
+    keys = class_keys(cells, options.classes)
+    wanted, present = {keys[name] for name in options.classes}, {keys[cell] for cell in cells}
+    if unknown := [name for name in options.classes if keys[name] not in present]:
+        raise InputError(f"'{options.target}' has no class '{unknown[0]}'. It has {examples(sorted(set(cells)), 12)}.")
+    named = set(map(loose_label, options.classes))
+    dashes = set() if "+" in cells else {"-", "–", "—"}
     absent = np.array([folded(cell) in NO_LABEL or cell in dashes for cell in cells])
     control = np.zeros(len(cells), dtype=bool)
     for described in [cells, *(values for name, values in metadata.items() if _SAMPLE_TYPE.fullmatch(folded(name)))]:
-        control |= [bool(_NOT_A_SPECIMEN.fullmatch(folded(cell))) and _key(cell) not in wanted for cell in described]
+        control |= [
+            bool(_NOT_A_SPECIMEN.fullmatch(folded(cell))) and loose_label(cell) not in named for cell in described
+        ]
     chosen = np.array([keys[cell] in wanted for cell in cells]) if wanted else ~absent
     reasons = {"QC or blank (--classes)": control, f"without a '{options.target}'": absent & ~chosen & ~control}
     reasons["in other classes"] = ~chosen & ~absent & ~control
@@ -68,9 +66,12 @@ def target_of(metadata: Columns, samples: Sequence[str], features: Sequence[str]
     if not len(kept):
         raise InputError(f"No sample has a '{name}'.")
     labels = [cells[position] for position in kept]
+    if not options.classes:
+        require_clear_spellings(name, labels)
+    key_of = class_keys(labels, options.classes)
     spellings: dict[str, list[str]] = {}
     for label, _ in Counter(labels).most_common():
-        spellings.setdefault(_key(label), []).append(label)
+        spellings.setdefault(key_of[label], []).append(label)
     values = np.array([parse(label, Style()) for label in labels])
     is_number = values[:, 1] == Kind.NUMBER
     if is_number.all():
@@ -88,7 +89,7 @@ def target_of(metadata: Columns, samples: Sequence[str], features: Sequence[str]
             f"'{name}' has {len(spellings):,} different values in {len(labels):,} samples, "
             "so it is not a set of classes. " + suggestion("", [], _likely_targets(metadata))
         )
-    keys = [_key(label) for label in labels]
+    keys = [key_of[label] for label in labels]
     sizes = Counter(keys)
     for key, size in sizes.items():
         common = [other for other in sizes if sizes[other] > 4 and len(other) > 3]
