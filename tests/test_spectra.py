@@ -167,6 +167,25 @@ def test_a_sheet_may_name_the_folders_which_then_are_the_subjects(tmp_path):
     assert audited(cohort).data.subjects.tolist() == [0, 0, 1, 1, 2, 2, 3, 3]
 
 
+def in_folders(tmp_path, folders):
+    return laid_out(tmp_path, {f"{folder}/{number}.csv": text() for number, folder in enumerate(folders)})
+
+
+def test_folders_are_the_default_target_and_qc_is_no_class(tmp_path):
+    in_folders(tmp_path, ["ill", "ill", "well", "well", "QC", "QC", "blank"])
+    cohort = read(tmp_path)
+    assert cohort.y.tolist() == ["ill", "ill", "well", "well"]
+    pd.testing.assert_frame_equal(cohort.X, read(tmp_path, target="folder").X)
+    assert read(tmp_path, classes=["ill", "QC"]).y.tolist() == ["QC", "QC", "ill", "ill"]
+
+
+@pytest.mark.parametrize("folders", ["aaaa", "abcde", "12345", "aabcde", ["QC", "QC", "blank"], [".", "a", "a", "b"]])
+def test_folders_that_are_not_classes_give_no_target(tmp_path, folders):
+    cohort = read(in_folders(tmp_path, folders))
+    assert cohort.y is None
+    assert len(cohort.X) == len(folders)
+
+
 @pytest.fixture(scope="module")
 def simulated(tmp_path_factory):
     spectra, folder = make_spectra(260, 9000, 25, drift_ppm=900, random_state=1), tmp_path_factory.mktemp("spectra")

@@ -238,4 +238,13 @@ def _read(path: Path, options: Options) -> Cohort:
         options.note("Spectra of one spot count as one subject (--groups).")
     if options.annotations is not None:
         table = _annotated(table, options.annotations, options)
+    folders = table.metadata.get("folder", [""])
+    if table.bins and not options.target and all(folders) and len(set(folders)) < len(folders):
+        by_folder = replace(options, target="folder", notices=list(options.notices))
+        by_folder.note("Each spectrum's folder is its class (--target).")
+        try:
+            return cohort_of(table, by_folder)
+        except InputError:
+            if options.classes:
+                raise
     return cohort_of(table, options)
