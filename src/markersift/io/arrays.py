@@ -39,6 +39,7 @@ def _table_of(arrays: dict[str, Any], options: Options) -> Table:
     flip = target is not None and len(list(vectors.values())[target]) == values.shape[1] != len(values)
     flip = options.samples_in == "columns" if options.samples_in else flip
     values = values.T if flip else values
+    options.used.add("samples_in")
     options.note(
         f"Read the matrix '{name}' (--quantity), with samples in {'columns' if flip else 'rows'} (--samples-in)."
     )

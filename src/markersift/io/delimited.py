@@ -59,6 +59,7 @@ def read_delimited(source: Source, options: Options) -> Grid:
         head[:1] = [line.lstrip("\ufeff") for line in head[:1]]
         given = {name: mark for mark, name in SEPARATORS.items()} | {"\\t": "\t"}
         separator = given.get(options.separator, options.separator) if options.separator else _separator(head)
+        options.used.add("separator")
         if len(separator) != 1:
             raise InputError(f"The separator must be one character or 'tab', not '{separator}'.")
         if not options.separator:

@@ -171,6 +171,7 @@ def grid_of_text(rows: Iterator[tuple[int, str]], separator: str, options: Optio
 
 def style_of(cells: Iterable[str], separator: str, options: Options) -> Style:
     """The spelling of numbers, with a notice if it is a guess of decimal commas."""
+    options.used.add("decimal")
     style = sniff_style(cells, separator, options.decimal)
     if style.decimal == "," and not options.decimal:
         options.note("Read commas as decimal marks (--decimal).")

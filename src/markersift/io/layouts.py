@@ -66,6 +66,7 @@ def _samples_are_in_columns(sheet: Sheet, options: Options, known_samples: Colle
 
 def _identifier(sheet: Sheet, described: Mapping[int, list[str]], options: Options) -> int | None:
     if options.identifier:
+        options.used.add("identifier")
         return require_column(sheet, options.identifier)
 
     def merit(position: int) -> tuple[bool, bool, bool, float]:
@@ -148,6 +149,7 @@ def by_features(
     zero_is_missing: bool = False,
 ) -> Table:
     """A table with a row a feature. `samples` names the columns of measurements, and `annotations` those to carry."""
+    options.agree(samples_in="columns")
     features = [name or f"row_{row + 1}" for row, name in enumerate(features)]
     values = measurements(sheet.body.take(columns=list(samples)).transposed(), features, options)
     carried = {name: sheet.described(position) for name, position in annotations.items() if position is not None}
@@ -181,5 +183,6 @@ def plain_table(sheet: Sheet, options: Options, known_samples: Collection[str]) 
         order = np.argsort(order != worded.argmax(), kind="stable")
     names_first = Sheet([sheet.names[position] for position in order], sheet.body.take(columns=order), sheet.above)
     side = options.samples_in or ("columns" if _samples_are_in_columns(names_first, options, known_samples) else "rows")
+    options.used.add("samples_in")
     options.note(f"Samples are in {side} (--samples-in).")
     return _by_columns(names_first, options) if side == "columns" else _by_rows(sheet, options)

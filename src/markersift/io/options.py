@@ -30,6 +30,11 @@ class Options:
     bin_ppm: float | None = None
     expected: Sequence[str] = ()
     notices: list[str] = field(default_factory=list)
+    used: set[str] = field(default_factory=set)
+
+    def agree(self, **facts: object) -> None:
+        """Count as used the options that only say what the reader does anyway."""
+        self.used.update(name for name, fact in facts.items() if getattr(self, name) == fact)
 
     @property
     def named(self) -> list[str]:

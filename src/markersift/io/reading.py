@@ -68,6 +68,8 @@ def _table(path: Path, options: Options, known_samples: set[str]) -> Table:
         (any(name.endswith(".npy") for name in source.members), read_npz),
     ):
         if fits:
+            options.used.add("quantity")
+            options.agree(format="table", decimal=".", samples_in="rows")
             # These libraries raise all manner of errors on a damaged file.
             with reading(path, Exception):
                 return reader(source, options)
@@ -214,6 +216,25 @@ def _sheets_among_spectra(found: dict[str, Source], table: Table, options: Optio
             yield Path(name), sheet
 
 
+def _refuse_unused(table: Table, options: Options) -> None:
+    if table.samples and table.metadata.get(options.identifier or "") == table.samples:
+        options.used.add("identifier")
+    for name in [
+        "sheet",
+        "format",
+        "quantity",
+        "long",
+        "samples_in",
+        "identifier",
+        "header",
+        "separator",
+        "decimal",
+        "bin_ppm",
+    ]:
+        if getattr(options, name) not in (None, ()) and name not in options.used:
+            raise InputError(f"--{name.replace('_', '-')} does not apply to this file. Leave it out.")
+
+
 def _read(path: Path, options: Options) -> Cohort:
     sheets = [(_name(name, "sheet's"), _columns(name, options)) for name in options.samples]
     known = {
@@ -226,6 +247,7 @@ def _read(path: Path, options: Options) -> Cohort:
             sheets = sheets or list(_sheets_among_spectra(found, table, options))
         else:
             table = _table(path, options, known)
+        _refuse_unused(table, options)
     for name, sheet in sheets:
         with reading(name):
             joined = join(table.samples, table.metadata, sheet, name.name, options)

@@ -172,6 +172,7 @@ def find_sheet(grid: Grid, options: Options) -> Sheet:
     """Find the header and the data under it."""
     if grid.shape[0] < 2:
         raise InputError("It has no rows of data.")
+    options.used.add("header")
     if options.header is None:
         row, has_header = _header_row(grid, options)
         found = (

@@ -48,6 +48,7 @@ def read_workbook(source: Source, options: Options) -> Grid:
     with source.open() as stream:
         workbook = CalamineWorkbook.from_filelike(stream)
     names = workbook.sheet_names
+    options.used.add("sheet")
     if options.sheet is not None:
         position = find(options.sheet, names)
         if position is None and not (options.sheet.isdecimal() and 1 <= int(options.sheet) <= len(names)):

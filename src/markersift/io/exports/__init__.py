@@ -30,6 +30,7 @@ FORMATS = ("table", "mztab-m", *_READERS)
 def read_export(grid: Grid, options: Options) -> Table | Sheet:
     """Read a tool's export, or give the plain sheet if it is none."""
     wanted = "long" if options.long else options.format
+    options.used.update(["long", "format"])
     if wanted in (None, "mztab-m") and (table := read_mztab(grid, options)):
         options.note("The format is mztab-m, with samples in columns (--format).")
         return table

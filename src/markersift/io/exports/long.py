@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from markersift.errors import InputError, examples
+from markersift.io.names import find
 from markersift.io.options import Options
 from markersift.io.sheets import Sheet, measurements, require_column
 from markersift.io.sources import require_cells
@@ -44,6 +45,9 @@ def pivot(sheet: Sheet, sample: int, feature: int, value: int, options: Options,
     Other columns, or only those in `describe`, become metadata if they are constant within each sample, and
     annotations if they are within each feature. A sample that was measured twice throughout becomes two.
     """
+    options.agree(samples_in="rows")
+    if options.quantity and find(options.quantity, sheet.names) == value:
+        options.used.add("quantity")
     others = [
         i
         for i, name in enumerate(sheet.names)

@@ -15,6 +15,7 @@ def sample_columns(sheet: Sheet, template: str, quantities: Sequence[str], optio
 
     `template` is a regular expression with {} for the quantity and one group for the sample.
     """
+    options.used.add("quantity")
     for quantity in [options.quantity] if options.quantity else quantities:
         pattern = re.compile(template.format("[ .]".join(map(re.escape, quantity.split()))), re.I)
         columns = {

@@ -93,6 +93,7 @@ def read_spectra(path: Path, options: Options) -> tuple[Table, dict[str, Source]
     The metadata columns are `file`, `folder` (the first folder in which the spectra differ) and, for Bruker's, `spot`.
     """
     ppm = options.bin_ppm or USUAL_PPM
+    options.agree(bin_ppm=ppm, format="spectra", samples_in="rows", decimal=".")
     spectra, sheets, empty, averaged, spots = {}, dict[str, Source](), [], [], dict[str, str]()
     for name, is_bruker, scans in _files(path, sheets, options):
         with reading(f"{path}/{name}", Exception):
