@@ -11,7 +11,7 @@ from markersift.errors import InputError, examples
 from markersift.io.names import find, folded, tidy
 from markersift.io.options import Options
 from markersift.io.parquet import text_of
-from markersift.io.sources import Source, extra, require_cells
+from markersift.io.sources import Source, extra, library_errors, require_cells
 from markersift.io.table import Table
 
 
@@ -58,13 +58,14 @@ def _table_of(arrays: dict[str, Any], options: Options) -> Table:
 
 def read_npz(source: Source, options: Options) -> Table:
     """Read NumPy's archive. Arrays of Python objects are refused, since loading them can run code."""
-    with source.open() as stream, np.load(stream, allow_pickle=False) as archive:
+    with library_errors(), source.open() as stream, np.load(stream, allow_pickle=False) as archive:
         try:
-            return _table_of({name: np.squeeze(archive[name]) for name in archive.files}, options)
+            arrays = {name: np.squeeze(archive[name]) for name in archive.files}
         except ValueError as error:
             if "allow_pickle" in str(error):
                 raise InputError("It holds pickled objects, which are unsafe. Save text with astype(str).") from None
             raise
+    return _table_of(arrays, options)
 
 
 def read_mat(source: Source, options: Options) -> Table:
@@ -73,7 +74,7 @@ def read_mat(source: Source, options: Options) -> Table:
 
     if source.start.startswith(b"MATLAB 7.3"):
         raise InputError("It is a version 7.3 file. In MATLAB, save it again with the flag -v7.")
-    with source.open() as stream:
+    with library_errors(), source.open() as stream:
         require_cells(1, sum(int(np.prod(shape)) for _, shape, _ in whosmat(stream)))
         stream.seek(0)
         variables = loadmat(stream, simplify_cells=True)
@@ -85,7 +86,7 @@ def read_mat(source: Source, options: Options) -> Table:
 def read_h5ad(source: Source, options: Options) -> Table:
     """Read AnnData's X, or the layer named by `quantity`, with obs as metadata and var as annotations."""
     anndata, h5py = extra("anndata", "h5ad"), extra("h5py", "h5ad")
-    with source.open() as stream, h5py.File(stream) as file, warnings.catch_warnings(action="ignore"):
+    with library_errors(), source.open() as stream, h5py.File(stream) as file, warnings.catch_warnings(action="ignore"):
         layers = [*(["X"] if "X" in file else []), *file.get("layers", ())]
         name = options.quantity or "X"
         if name not in layers or "obs" not in file:

@@ -11,7 +11,7 @@ from clevercsv import Detector
 from markersift.errors import InputError
 from markersift.io.grid import JOINT, Grid, grid_of_text
 from markersift.io.options import Options
-from markersift.io.sources import Source, encoding_of
+from markersift.io.sources import Source, encoding_of, library_errors
 
 SEPARATORS = {",": "comma", "\t": "tab", ";": "semicolon", "|": "bar", " ": "space"}
 
@@ -46,7 +46,9 @@ def _rows(lines: Iterator[str], separator: str) -> Iterator[tuple[int, str]]:
         if '"' in line or separator == " ":
             text = chain([line.strip(" \n") + "\n"], _until_closed(lines, number))
             reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
-            yield number, JOINT.join(next(reader))
+            with library_errors():
+                fields = next(reader)
+            yield number, JOINT.join(fields)
             number += reader.line_num - 1
         else:
             yield number, line.rstrip("\n").replace(separator, JOINT)

@@ -7,7 +7,7 @@ from markersift.io.cells import Kind, parse
 from markersift.io.grid import Grid, style_of
 from markersift.io.options import Options
 from markersift.io.pairing import has_default_index
-from markersift.io.sources import Source, extra, require_cells
+from markersift.io.sources import Source, extra, library_errors, require_cells
 
 
 def text_of(column: pd.Series) -> list[str]:
@@ -18,7 +18,7 @@ def text_of(column: pd.Series) -> list[str]:
 
 def read_parquet(source: Source, options: Options) -> Grid:
     """Read a Parquet file as a grid with the column names on top, so that it may have any layout a CSV may."""
-    with source.open() as stream:
+    with library_errors(), source.open() as stream:
         file = extra("pyarrow.parquet", "parquet").ParquetFile(stream)
         require_cells(file.metadata.num_rows, file.metadata.num_columns)
         frame = file.read().to_pandas()

@@ -1,13 +1,11 @@
 """`read`: from a path, through the reader that its content calls for, to a cohort."""
 
-import csv
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
-from python_calamine import CalamineError
 
 from markersift.errors import InputError, counted, examples
 from markersift.io.arrays import read_h5ad, read_mat, read_npz
@@ -21,7 +19,7 @@ from markersift.io.names import repeated, unique
 from markersift.io.options import Options
 from markersift.io.parquet import read_frame, read_parquet
 from markersift.io.sheets import find_sheet
-from markersift.io.sources import Source, open_source, reading
+from markersift.io.sources import Source, naming_file, open_source
 from markersift.io.spectra.collection import read_spectra
 from markersift.io.spectra.containers import holds_spectra
 from markersift.io.table import Table
@@ -49,7 +47,7 @@ def _name(source: object, role: str) -> Path:
 def _columns(path: str | Path | pd.DataFrame, options: Options, source: Source | None = None) -> dict[str, list[str]]:
     """A sheet of descriptions, as text by column."""
     own = Options(target=options.target, groups=options.groups, set_aside=options.set_aside)
-    with reading(_name(path, "sheet's"), CalamineError, csv.Error):
+    with naming_file(_name(path, "sheet's")):
         if isinstance(path, pd.DataFrame):
             sheet = find_sheet(read_frame(path, own), own)
         else:
@@ -70,9 +68,7 @@ def _table(path: Path, options: Options, known_samples: set[str]) -> Table:
         if fits:
             options.used.add("quantity")
             options.agree(format="table", decimal=".", samples_in="rows")
-            # These libraries raise all manner of errors on a damaged file.
-            with reading(path, Exception):
-                return reader(source, options)
+            return reader(source, options)
     export = read_export(_grid(source, options), options)
     return export if isinstance(export, Table) else plain_table(export, options, known_samples)
 
@@ -240,7 +236,7 @@ def _read(path: Path, options: Options) -> Cohort:
     known = {
         cell for _, sheet in sheets for cells in sheet.values() if len(set(cells)) > len(cells) / 2 for cell in cells
     }
-    with reading(_name(path, "data's"), CalamineError, csv.Error):
+    with naming_file(_name(path, "data's")):
         is_file = isinstance(path, Path)
         if is_file and (options.format == "spectra" or (options.format is None and holds_spectra(path))):
             table, found = read_spectra(path, options)
@@ -249,7 +245,7 @@ def _read(path: Path, options: Options) -> Cohort:
             table = _table(path, options, known)
         _refuse_unused(table, options)
     for name, sheet in sheets:
-        with reading(name):
+        with naming_file(name):
             joined = join(table.samples, table.metadata, sheet, name.name, options)
         for column, cells in joined.items():
             # A later sheet fills in and overrides, so that two cohorts' sheets can be given together.

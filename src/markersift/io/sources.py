@@ -49,6 +49,40 @@ def reading(name: object, *damage: type[BaseException]) -> Iterator[None]:
         raise InputError(f"{name} is truncated, corrupt or not in a known format ({str(error)[:200]}).") from error
 
 
+class _DamagedFileError(InputError):
+    """A library could not make sense of a file."""
+
+
+class _OutOfMemoryError(InputError, MemoryError):
+    """The file may be sound, but this computer cannot hold it."""
+
+
+@contextmanager
+def library_errors() -> Iterator[None]:
+    """Put round a library's call, and none of our own logic: whatever it raises is taken for damage to the file."""
+    try:
+        yield
+    except (InputError, MemoryError, FileNotFoundError, PermissionError, IsADirectoryError):
+        raise
+    except Exception as error:
+        raise _DamagedFileError(f"is truncated, corrupt or not in a known format ({str(error)[:200]}).") from error
+
+
+@contextmanager
+def naming_file(name: object) -> Iterator[None]:
+    """Put a file's name into the errors that reading it gives."""
+    try:
+        yield
+    except _DamagedFileError as error:
+        raise InputError(f"{name} {error}") from error.__cause__
+    except InputError as error:
+        raise (error if str(name) in str(error) else InputError(f"{name}: {error}")) from None
+    except MemoryError:
+        raise _OutOfMemoryError(f"There is not enough memory to read {name}.") from None
+    except OSError as error:
+        raise InputError(f"Cannot open {name}: {error.strerror or error}.") from None
+
+
 def require_bytes(size: int) -> None:
     """Refuse content past the limit."""
     if size > MOST_BYTES:
@@ -106,12 +140,12 @@ def unpacked(opener: Callable[[], Any]) -> Source:
             start = stream.read(512)
         if start.startswith(b"\x1f\x8b"):
             # Gzip states its size only modulo 4 GB, so count it, keeping nothing until it is known to fit.
-            with opener() as packed, gzip.open(packed) as stream:
+            with library_errors(), opener() as packed, gzip.open(packed) as stream:
                 require_bytes(stream.seek(MOST_BYTES + 1))
                 stream.seek(0)
                 opener = partial(BytesIO, stream.read())
         elif start.startswith(b"PK\x03\x04"):
-            with opener() as packed, zipfile.ZipFile(packed) as archive:
+            with library_errors(), opener() as packed, zipfile.ZipFile(packed) as archive:
                 require_bytes(sum(member.file_size for member in archive.infolist()))
                 names = [name for name in archive.namelist() if not name.endswith("/") and not is_clutter(name)]
                 if any(name.endswith(".npy") or name in ("[Content_Types].xml", "content.xml") for name in names):

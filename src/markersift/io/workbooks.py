@@ -13,7 +13,7 @@ from markersift.io.cells import Kind
 from markersift.io.grid import JOINT, Grid, grid_of_rows, style_of
 from markersift.io.names import find, folded
 from markersift.io.options import Options
-from markersift.io.sources import Source, require_cells
+from markersift.io.sources import Source, library_errors, require_cells
 
 
 def _text(cell: object, decimal: str) -> str:
@@ -26,7 +26,7 @@ def _text(cell: object, decimal: str) -> str:
 
 def _require_size(source: Source) -> None:
     """One stray cell far from the table would make the library lay out billions of empty ones."""
-    with source.open() as stream, zipfile.ZipFile(stream) as archive:
+    with library_errors(), source.open() as stream, zipfile.ZipFile(stream) as archive:
         for name in source.members:
             with archive.open(name) as part:
                 if corner := re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096)):
@@ -35,7 +35,7 @@ def _require_size(source: Source) -> None:
 
 
 def _grid(workbook: CalamineWorkbook, name: str, options: Options) -> Grid:
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+    with library_errors(), warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
     style = style_of((cell for row in rows[1:500] for cell in row[:200] if isinstance(cell, str)), "", options)
     return grid_of_rows(enumerate((JOINT.join(_text(cell, style.decimal) for cell in row) for row in rows), 1), style)
@@ -45,7 +45,7 @@ def read_workbook(source: Source, options: Options) -> Grid:
     """Read the named sheet, or else the one that has the named columns and the most numbers."""
     if source.members:
         _require_size(source)
-    with source.open() as stream:
+    with library_errors(), source.open() as stream:
         workbook = CalamineWorkbook.from_filelike(stream)
     names = workbook.sheet_names
     options.used.add("sheet")

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from markersift.errors import InputError
+from markersift.io.sources import library_errors
 from markersift.io.spectra.spectrum import Spectrum
 
 _NEEDED = ("TD", "DELAY", "DW", "ML1", "ML2", "ML3")
@@ -15,7 +16,8 @@ def read_bruker(fid: bytes, acqu: bytes) -> Spectrum:
     fields = dict(re.findall(r"^##\$(\w+)=[ \t]*(\S*)", acqu.decode("latin-1"), flags=re.M))
     if absent := [name for name in _NEEDED if not fields.get(name)]:
         raise InputError(f"Its acqu file lacks {absent[0]}. Is it truncated?")
-    points, delay, step, scale, offset, bend = (float(fields[name]) for name in _NEEDED)
+    with library_errors():
+        points, delay, step, scale, offset, bend = (float(fields[name]) for name in _NEEDED)
     if len(fid) < 4 * points:
         raise InputError(f"It is truncated: it has {len(fid) // 4:,} points, where acqu says {points:,.0f}.")
     if scale <= 0:

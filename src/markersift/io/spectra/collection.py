@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from markersift.errors import InputError, counted, examples
 from markersift.io.names import RAW_EXTENSION
 from markersift.io.options import Options
-from markersift.io.sources import Source, reading, require_cells, unpacked
+from markersift.io.sources import Source, naming_file, require_cells, unpacked
 from markersift.io.spectra.bruker import read_bruker
 from markersift.io.spectra.containers import entries
 from markersift.io.spectra.spectrum import USUAL_PPM, Binned, Bins, Spectrum, binned
@@ -49,11 +49,11 @@ def _files(path: Path, sheets: dict[str, Source], options: Options) -> Iterator[
     for name, size, read in entries(path):
         folder, _, base = name.rpartition("/")
         kind = match[1].lower() if (match := _KIND.fullmatch(base)) else None
-        with reading(f"{path}/{name}", Exception):
+        with naming_file(f"{path}/{name}"):
             if base in ("fid", "acqu"):
                 halves.setdefault(folder, {})[base] = read()
                 if len(halves[folder]) == 2:
-                    with reading(f"{path}/{folder}/fid"):
+                    with naming_file(f"{path}/{folder}/fid"):
                         spectrum = read_bruker(**halves.pop(folder))
                     yield folder or path.resolve().name, True, [spectrum]
             elif kind and base not in given and "/pdata/" not in name:
@@ -96,7 +96,7 @@ def read_spectra(path: Path, options: Options) -> tuple[Table, dict[str, Source]
     options.agree(bin_ppm=ppm, format="spectra", samples_in="rows", decimal=".")
     spectra, sheets, empty, averaged, spots = {}, dict[str, Source](), [], [], dict[str, str]()
     for name, is_bruker, scans in _files(path, sheets, options):
-        with reading(f"{path}/{name}", Exception):
+        with naming_file(f"{path}/{name}"):
             spectrum, count = _mean(scans, ppm)
         if spectrum is None:
             empty.append(name)

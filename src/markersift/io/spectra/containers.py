@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
 from markersift.errors import InputError
-from markersift.io.sources import is_clutter, reading, require_bytes
+from markersift.io.sources import is_clutter, library_errors, naming_file, require_bytes
 
 MOST_ARCHIVE_BYTES = 100 << 30
 MOST_FILES = 500_000
@@ -25,30 +25,32 @@ class Entry(NamedTuple):
     read: Callable[[], bytes]
 
 
+@library_errors()
 def holds_spectra(path: Path) -> bool:
     """Whether a path is a folder, an instrument's file, or an archive of anything but one table."""
     if path.is_dir() or _INSTRUMENT_FILE.fullmatch(path.name) or tarfile.is_tarfile(path):
         return True
     if not zipfile.is_zipfile(path):
         return False
-    with zipfile.ZipFile(path) as archive:
+    with library_errors(), zipfile.ZipFile(path) as archive:
         names = [name for name in archive.namelist() if not name.endswith("/") and not is_clutter(name)]
     texts = [name for name in names if re.search(r"\.(csv|tsv|txt|xy|asc|dat)(\.gz)?$", name, re.I)]
     return len(texts) > 1 or any(map(_INSTRUMENT_FILE.fullmatch, names))
 
 
+@library_errors()
 def _read(stream: IO[bytes] | None) -> bytes:
     return b"" if stream is None else stream.read()
 
 
 def _archive(path: Path) -> Iterator[Entry]:
-    with reading(path, tarfile.TarError):
+    with naming_file(path), library_errors():
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as packed:
                 _require_total(sum(member.file_size for member in packed.infolist()), len(packed.infolist()))
                 for member in packed.infolist():
                     if not member.is_dir():
-                        yield Entry(member.filename, member.file_size, partial(packed.read, member))
+                        yield Entry(member.filename, member.file_size, library_errors()(partial(packed.read, member)))
             return
         with tarfile.open(path) as taped:
             for count, item in enumerate(taped):
@@ -87,7 +89,7 @@ def entries(path: Path) -> Iterator[Entry]:
     """The files of a folder, an archive or a folder of archives, without hidden ones."""
     for entry in _unchecked(path):
         parts = [part for part in PurePosixPath(entry.name.replace("\\", "/")).parts if part not in ("/", "..")]
-        with reading(f"{path}/{entry.name}"):
+        with naming_file(f"{path}/{entry.name}"):
             require_bytes(entry.size)
         if not is_clutter(entry.name):
             yield entry._replace(name="/".join(parts))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from markersift.errors import InputError
-from markersift.io.sources import encoding_of
+from markersift.io.sources import encoding_of, library_errors
 from markersift.io.spectra.spectrum import Spectrum
 
 _NUMBER = r'"?[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?"?'
@@ -26,7 +26,7 @@ def read_text(content: bytes) -> Spectrum | None:
     sample = "\n".join(line for line, pair in zip(head, pairs, strict=True) if pair)
     separator = ";" if ";" in sample else r"\s+" if not any(pair[1] for pair in pairs if pair) else ","
     decimal = "," if separator != "," and "," in sample else "."
-    table = pd.read_csv(
+    table = library_errors()(pd.read_csv)(
         StringIO(text),
         sep=separator,
         decimal=decimal,

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from markersift.errors import InputError
-from markersift.io.sources import extra
+from markersift.io.sources import extra, library_errors
 from markersift.io.spectra.spectrum import Spectrum
 
 
@@ -24,7 +24,7 @@ def _vocabulary() -> Any:
 
 def _survey_scans(reader: Any, level: str) -> Iterator[dict]:
     levels = set()
-    with reader:
+    with library_errors(), reader:
         for scan in reader:
             levels.add(int(scan.get(level, 1)))
             if int(scan.get(level, 1)) == 1:
@@ -38,14 +38,17 @@ def _spectrum(scan: dict, is_centroided: bool | None) -> Spectrum:
 
 
 def read_mzml(content: bytes) -> Iterator[Spectrum]:
-    reader = extra("pyteomics.mzml", "spectra").MzML(
-        BytesIO(content), use_index=False, huge_tree=True, cv=_vocabulary()
-    )
+    parser = extra("pyteomics.mzml", "spectra").MzML
+    vocabulary = _vocabulary()
+    with library_errors():
+        reader = parser(BytesIO(content), use_index=False, huge_tree=True, cv=vocabulary)
     for scan in _survey_scans(reader, "ms level"):
         yield _spectrum(scan, True if "centroid spectrum" in scan else False if "profile spectrum" in scan else None)
 
 
 def read_mzxml(content: bytes) -> Iterator[Spectrum]:
-    reader = extra("pyteomics.mzxml", "spectra").MzXML(BytesIO(content), use_index=False, huge_tree=True)
+    parser = extra("pyteomics.mzxml", "spectra").MzXML
+    with library_errors():
+        reader = parser(BytesIO(content), use_index=False, huge_tree=True)
     for scan in _survey_scans(reader, "msLevel"):
         yield _spectrum(scan, scan.get("centroided"))
