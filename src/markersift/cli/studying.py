@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from typer import echo
 
-from markersift.errors import counted
+from markersift.prose import counted
 
 if TYPE_CHECKING:
     from markersift.io import Cohort

@@ -65,7 +65,7 @@ def require_unused(path: Path | None, overwrite: bool) -> None:
         with _scratch_folder(_writable_target(path).parent):
             pass
     if path.exists() and not overwrite:
-        raise InputError(f"{path} already exists. Choose another --out, or give --overwrite.")
+        raise InputError(f"{path} already exists. Choose another --out, or give --overwrite.", option="overwrite")
 
 
 def _cell_as_text(cell: object) -> object:
@@ -110,4 +110,4 @@ def _blaming(destination: object) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"Cannot write {destination}: {error.strerror or error}.") from None
+        raise InputError(f"Cannot write {destination}: {error.strerror or error}.", option="out") from None

@@ -1,6 +1,6 @@
 """Figures of fitted selectors, and a study's page and files."""
 
-from markersift.report.method_figures import (
+from markersift.report.figures.selectors import (
     plot_accuracy,
     plot_auxiliary_weights,
     plot_errors,

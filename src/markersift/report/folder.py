@@ -10,7 +10,8 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from markersift.errors import InputError, examples
+from markersift.errors import InputError
+from markersift.prose import examples
 from markersift.report.contents import FIGURES, SUMMARY
 from markersift.report.exchange import Exchange
 from markersift.report.record import Survey, survey, write_summary
@@ -98,7 +99,8 @@ class ResultsFolder:
             raise _in_the_way(self.path, earlier.foreign)
         if (earlier.unchanged or earlier.edited) and not self._overwrite:
             raise FolderTakenError(
-                f"{self.path} already holds a study's results. Choose another --out, or give --overwrite."
+                f"{self.path} already holds a study's results. Choose another --out, or give --overwrite.",
+                option="overwrite",
             )
         return earlier
 
@@ -129,18 +131,19 @@ def claim_numbered_folder(name: str, overwrite: bool = False) -> Iterator[Result
 def _in_the_way(folder: Path, names: list[str]) -> FolderTakenError:
     return FolderTakenError(
         f"{folder} holds {examples(names)}, which markersift has no record of writing and will not replace. "
-        "Choose another --out, or move what is in the way."
+        "Choose another --out, or move what is in the way.",
+        option="out",
     )
 
 
 def _cannot_write(folder: Path, error: OSError) -> InputError:
-    return InputError(f"Cannot write to {folder}: {error.strerror or error}. Choose another --out.")
+    return InputError(f"Cannot write to {folder}: {error.strerror or error}. Choose another --out.", option="out")
 
 
 def _require_own_places(folder: Path) -> None:
     """Refuse a file where a folder must be, and a link that would lead files out of the folder or into it."""
     if os.path.lexists(folder) and not folder.is_dir():
-        raise FolderTakenError(f"{folder} is not a folder. Choose another --out.")
+        raise FolderTakenError(f"{folder} is not a folder. Choose another --out.", option="out")
     for name in FIGURES, _UNFINISHED:
         place = folder / name
         if os.path.lexists(place) and (place.is_symlink() or not place.is_dir()):
@@ -167,7 +170,7 @@ def _locked(folder: Path) -> Iterator[None]:
         lock.acquire()
     except Timeout:
         raise FolderTakenError(
-            f"Another run is writing to {folder}. Wait for it to finish, or choose another --out."
+            f"Another run is writing to {folder}. Wait for it to finish, or choose another --out.", option="out"
         ) from None
     except OSError as error:
         raise _cannot_write(folder, error) from None

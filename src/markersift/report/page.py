@@ -1,57 +1,77 @@
-"""The report: one HTML file that loads nothing."""
+"""The report: one HTML file that loads nothing. Everything that came from the user is escaped."""
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from markersift.report import wording
-from markersift.report.gallery import Picture
-from markersift.study.result import Study
+from markersift.report import formatting, wording
+from markersift.report.drawing import Picture
+from markersift.report.from_study import Study
+from markersift.report.kinds import kind_of
+from markersift.report.methods_paragraph import methods_paragraph
 
-_MOST_ROWS, _NEAR_MISSES = 50, 5
-_SHOWN_ANNOTATIONS = ("gene", "compound", "description", "mz", "rt", "Assay", "UniProt", "Label")
-
-
-def _annotations(markers: pd.DataFrame) -> dict[str, pd.Series]:
-    """The annotations that are shown, as text with empty gaps, whatever their type."""
-    shown = {name.casefold() for name in _SHOWN_ANNOTATIONS}
-    annotations = {}
-    for name, column in markers.items():
-        if str(name).casefold() in shown:
-            text = column.astype(object).map(str).where(column.notna(), "")
-            if text.ne("").any():
-                annotations[name] = text
-    return annotations
+# The page's table is for reading, and markers.csv has the rest.
+_MOST_ROWS = 50
+_NEAR_MISSES = 5
+_SHOWN_ANNOTATIONS = {"gene", "compound", "description", "mz", "rt", "assay", "uniprot", "label"}
+_LOW_STABILITY = 0.4  # Below it, the page adds a caution. It changes no result.
 
 
-def _environment() -> Environment:
-    return Environment(loader=PackageLoader("markersift.report", "."), autoescape=True, undefined=StrictUndefined)
+def render(study: Study, answer: list[str], pictures: dict[str, list[Picture]]) -> str:
+    """The page's text."""
+    n_rows = min(len(study.selected), _MOST_ROWS) + _NEAR_MISSES
+    markers = study.markers.head(n_rows).dropna(subset="effect")  # Features that the filter dropped have none.
+    annotations = _annotations(markers)
+    return _template("report.html").render(
+        study=study,
+        kind=kind_of(study),
+        answer=answer,
+        warnings=_warnings(study),
+        pictures=pictures,
+        markers=markers.assign(**annotations).to_dict("records"),
+        annotations=list(annotations),
+        has_q=markers["q_value"].notna().any(),
+        discoveries=_count_discoveries(study),
+        validated_another_model=wording.validated_another_model(study),
+        low_stability=_LOW_STABILITY,
+        methods=methods_paragraph(study),
+    )
 
 
 def render_fallback(study: Study, answer: list[str], failure: str) -> str:
     """What stands in for a page that could not be made. The answer is never shown without its warnings."""
-    warnings = [finding.text for finding in study.findings if finding.warning]
-    return _environment().get_template("fallback.html").render(answer=answer, warnings=warnings, failure=failure)
+    return _template("fallback.html").render(answer=answer, warnings=_warnings(study), failure=failure)
 
 
-def render(study: Study, answer: list[str], pictures: dict[str, list[Picture]]) -> str:
-    """The page's text. Everything that came from the user is escaped."""
-    environment = _environment()
+def _template(name: str) -> Template:
+    loader = PackageLoader("markersift.report", ".")
+    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     environment.filters |= {
-        "ranged": wording.ranged,
-        "number": wording.number,
         "judgement": wording.judgement,
-        "listed": wording.listed,
-        "q_value": wording.q_value,
+        "listed": formatting.listed,
+        "number": formatting.number,
+        "q_value": formatting.q_value,
+        "ranged": formatting.ranged,
+        "with_minus": formatting.with_minus,
     }
-    markers = study.markers.head(min(len(study.selected), _MOST_ROWS) + _NEAR_MISSES).dropna(subset="effect")
-    annotations = _annotations(markers)
-    return environment.get_template("report.html").render(
-        study=study,
-        pictures=pictures,
-        answer=answer,
-        methods=wording.methods(study),
-        markers=markers.assign(**annotations).to_dict("records"),
-        annotations=list(annotations),
-        has_q=markers["q_value"].notna().any(),
-        discoveries=int((study.markers["q_value"] <= getattr(study.selector, "fdr", -1)).sum()),
-    )
+    return environment.get_template(name)
+
+
+def _warnings(study: Study) -> list[str]:
+    return [finding.text for finding in study.findings if finding.warning]
+
+
+def _count_discoveries(study: Study) -> int:
+    if not hasattr(study.selector, "fdr"):
+        return 0
+    return int((study.markers["q_value"] <= study.selector.fdr).sum())
+
+
+def _annotations(markers: pd.DataFrame) -> dict[str, pd.Series]:
+    """The annotations that are shown, as text with empty gaps, whatever their type."""
+    annotations = {}
+    for name, column in markers.items():
+        if name.casefold() in _SHOWN_ANNOTATIONS:
+            text = column.astype(object).map(str).where(column.notna(), "")
+            if text.ne("").any():
+                annotations[name] = text
+    return annotations

@@ -1,0 +1,17 @@
+"""The figures and phrases that differ by the kind of outcome. A new kind is one file and one line of the table."""
+
+from markersift.report.from_study import Study
+from markersift.report.kinds.base import Kind
+from markersift.report.kinds.classes import ClassesKind
+from markersift.report.kinds.number import NumberKind
+
+KINDS: dict[str, type[Kind]] = {
+    "classification": ClassesKind,
+    "regression": NumberKind,
+}
+"""By the outcome's `task`."""
+
+
+def kind_of(study: Study) -> Kind:
+    """The figures and phrases for a study's outcome."""
+    return KINDS[study.outcome.task](study)

@@ -1,0 +1,105 @@
+"""A paragraph for a paper's methods, with one study's numbers."""
+
+from collections.abc import Iterator
+
+from markersift.prose import counted
+from markersift.report.formatting import listed, ranged
+from markersift.report.from_study import F_TEST_PANEL, INNER_FOLDS, LARGE_PANEL, TREES, Study
+from markersift.report.summary import versions
+from markersift.report.wording import validated_another_model
+
+
+def methods_paragraph(study: Study) -> str:
+    """What was done, in the order in which it was done."""
+    parts = (_design, _preparation_and_selection, _tuning, _scoring, _final_model, _further_checks, _software)
+    return " ".join(sentence for part in parts for sentence in part(study))
+
+
+def _design(study: Study) -> Iterator[str]:
+    samples = counted(len(study.values), "sample")
+    subjects = counted(study.settings["subjects"], "subject")
+    yield f"We analysed {samples} from {subjects}, with {counted(len(study.markers), 'feature')}."
+    yield (
+        f"Performance was estimated by stratified {study.settings['folds']}-fold cross-validation "
+        f"({counted(study.settings['repeats'], 'repeat')}), with each subject's samples kept in one fold."
+    )
+
+
+def _preparation_and_selection(study: Study) -> Iterator[str]:
+    if study.model.peaks is not None:
+        yield (
+            f"Each spectrum was averaged in bins of {study.model.peaks.bins.ppm:g} ppm, square-root transformed and "
+            "smoothed, and its SNIP baseline was removed. Within each training fold, spectra were normalised and "
+            "aligned to their mean, whose peaks were the features."
+        )
+    method = " ".join(study.settings["method"].split())
+    if hasattr(study.selector, "q_values_"):
+        method += f" at a false discovery rate of {study.selector.fdr:g}"
+    yield (
+        "Within each training fold, features were filtered for missing values, log-transformed if skewed, imputed and "
+        f"standardised, then selected by {method}."
+    )
+
+
+def _tuning(study: Study) -> Iterator[str]:
+    choice = f"between {study.outcome.linear_model} and a neural network"
+    if study.settings["size_is_chosen"]:
+        yield (
+            "The selected features formed one candidate panel. Larger panels added the next features in the ranking "
+            f"and, where more than {LARGE_PANEL} had been selected, smaller panels kept the best {LARGE_PANEL} or more."
+        )
+        choice = f"among those panels, and {choice}"
+    yield (
+        f"An inner {INNER_FOLDS}-fold cross-validation, which repeated the preparation and the selection, chose "
+        f"{choice}. It took the simplest choice that predicted about as well as the best."
+    )
+
+
+def _scoring(study: Study) -> Iterator[str]:
+    yield (
+        f"The {study.metric} was {ranged(study.score, named=True)}; intervals use Nadeau and Bengio's correction for "
+        "overlapping folds."
+    )
+    yield (
+        f"Baselines on the same folds were the {F_TEST_PANEL} best features by F test with "
+        f"{study.outcome.linear_model}, an L1-penalised linear model tuned on inner folds, and a random forest of "
+        f"{TREES} trees."
+    )
+
+
+def _final_model(study: Study) -> Iterator[str]:
+    predictors = {
+        "constant": "empty, so it predicts the training mean",
+        "linear": study.outcome.linear_model,
+        "network": "an ensemble of five networks",
+    }
+    yield (
+        "The final model was fitted to all samples by the same procedure; it has "
+        f"{counted(len(study.selected), 'feature')} and is {predictors[study.model.predictor.kind]}."
+    )
+    if study.validation is None:
+        return
+    use = f"applied once to {counted(study.validation.samples, 'sample')} of a separate cohort"
+    if validated_another_model(study):
+        yield (
+            "The validation cohort lacked part of that panel, so a second model was chosen again, by the same "
+            "procedure, among the features that both cohorts share."
+        )
+        yield f"That second model was {use}, with bootstrap intervals over subjects."
+    else:
+        yield f"It was then {use}, with bootstrap intervals over subjects."
+
+
+def _further_checks(study: Study) -> Iterator[str]:
+    if study.covariates:
+        covariates = listed(study.settings["covariates"])
+        yield f"Added to {covariates}, the markers changed the {study.metric} by {ranged(study.covariates['gain'])}."
+    if study.permutations is not None:
+        permutations = counted(len(study.permutations.scores), "permutation")
+        p_value = study.permutations.p_value
+        yield f"Repeating the procedure on {permutations} of the outcome by subject gave p = {p_value:.3g}."
+
+
+def _software(study: Study) -> Iterator[str]:
+    software = ", ".join(f"{name} {release}" for name, release in versions().items())
+    yield f"Software: {software}; seed {study.settings['seed']}."
