@@ -1,6 +1,9 @@
 """A study's page, figures, words and summary."""
 
 import json
+import subprocess
+import sys
+from collections import namedtuple
 from dataclasses import replace
 from html.parser import HTMLParser
 
@@ -11,6 +14,13 @@ from matplotlib.figure import Figure
 
 from markersift import AuxiliaryWeightSelector, Cohort, LassoPathSelector, load_model, run_study, save_study
 from markersift.datasets import make_cohort
+from markersift.notices import Finding, Notice
+from markersift.outcomes import KINDS
+from markersift.report import formatting, kinds
+from markersift.report.methods_paragraph import methods_paragraph
+from markersift.report.page import render
+from markersift.report.wording import answer
+from markersift.stats.intervals import Interval
 
 NAMES = ["<b>bold</b>", "$x^$", "=1+1", '_" id="a', "plain"]
 
@@ -18,7 +28,7 @@ NAMES = ["<b>bold</b>", "$x^$", "=1+1", '_" id="a', "plain"]
 class Page(HTMLParser):
     """A page's tags, its attributes, its text, the text inside its figures, and the cells of its tables' rows."""
 
-    def __init__(self, path):
+    def __init__(self, source):
         super().__init__()
         self.tags = []
         self.attributes = []
@@ -26,7 +36,7 @@ class Page(HTMLParser):
         self.drawn = []
         self.rows = []
         self.open_tag = None
-        self.feed(path.read_text(encoding="utf-8"))
+        self.feed(source if isinstance(source, str) else source.read_text(encoding="utf-8"))
         self.prose = " ".join(" ".join(self.texts).split())
 
     def handle_starttag(self, tag, attributes):
@@ -47,8 +57,12 @@ class Page(HTMLParser):
             self.rows[-1][-1] += data
 
 
-def study_of(cohort, method="auto"):
-    return run_study(cohort, method, folds=2, repeats=1, n_jobs=1)
+def page_without_figures(study):
+    return Page(render(study, answer(study), {}))
+
+
+def study_of(cohort, method="auto", **settings):
+    return run_study(cohort, method, folds=2, repeats=1, n_jobs=1, **settings)
 
 
 def noise(samples):
@@ -158,11 +172,225 @@ def test_a_command_says_which_figures_are_missing(command, tmp_path, monkeypatch
 
 @pytest.mark.parametrize(
     ("spoilt", "said"),
-    [({"description": {}}, "A panel of 1 of the 5 features"), ({"baselines": {}}, "could not be put into words")],
+    [
+        ({"description": {}}, "The report's page could not be made (UndefinedError"),
+        ({"baselines": {}}, "The answer could not be put into words (KeyError"),
+    ],
 )
-def test_a_page_that_cannot_be_made_does_not_cost_the_study(two_classes, tmp_path, spoilt, said):
+def test_a_page_or_an_answer_that_cannot_be_made_does_not_cost_the_study(two_classes, tmp_path, spoilt, said):
     with pytest.warns(UserWarning, match="could not be"):
         report = save_study(replace(two_classes, **spoilt), tmp_path)
     assert_is_saved(two_classes, tmp_path)
-    assert "The report's page could not be made" in Page(report).prose
     assert said in Page(report).prose
+
+
+def test_every_kind_of_outcome_has_its_figures_and_phrases():
+    assert set(kinds.KINDS) == set(KINDS)
+
+
+def test_claiming_a_folder_does_not_wait_for_pytorch():
+    code = "import sys, markersift.report.folder; print('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=300).stdout == "False\n"
+
+
+def test_the_page_and_summary_of_two_classes(two_classes, tmp_path):
+    guess = Notice("The case is 'case'.", "positive", "case")
+    findings = [Finding(Notice("<b> was left out.", "exclude"), warning=True), Finding("A lesser finding.")]
+    page = Page(save_study(replace(two_classes, notices=[guess], findings=findings), tmp_path))
+    share = np.mean(two_classes.outcome.values)
+    assert "was chosen to tell case from control: plain." in page.prose
+    assert f"is for case, called when its probability is above its share of the samples, {share:.2f}." in page.prose
+    assert "Before you rely on this <b> was left out (--exclude). Markers" in page.prose
+    assert "The case is 'case' (--positive). A lesser finding." in page.prose
+    assert {"1 − specificity", "Predicted probability", "case", "control"} <= set(page.drawn)
+
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    assert summary["positive"] == "case"
+    assert summary["notices"] == [str(guess)]
+    assert summary["findings"][0] == {"text": "<b> was left out (--exclude).", "warning": True}
+    assert set(summary) >= {
+        *("answer", "n_samples", "n_subjects", "n_features", "target", "classes", "selected", "score", "model"),
+        *("scores", "baselines", "covariates", "validation", "permutations", "interactions", "stability"),
+        *("findings", "notices", "preparation", "settings", "versions"),
+    }
+
+
+def test_the_page_and_summary_of_more_than_two_classes(tmp_path):
+    X = noise(90)
+    y = pd.qcut(X["plain"] + X["=1+1"] / 2, 3, labels=["early", "middle", "late"]).astype(str).rename("stage")
+    page = Page(save_study(study_of(Cohort(X, y)), tmp_path))
+    assert "was chosen to predict 'stage': plain" in page.prose
+    assert "Each score is the mean over the classes, each against the rest." in page.prose
+    assert "Sensitivity is for" not in page.prose
+    curves = Page(tmp_path / "figures/performance-1.svg")
+    assert {"early", "middle", "late"} <= set(curves.drawn)
+    assert json.loads((tmp_path / "summary.json").read_text())["positive"] is None
+
+
+def test_the_page_and_summary_of_a_number_with_three_markers_that_act_together(tmp_path):
+    X = noise(150)
+    y = (X["plain"] * (X["=1+1"] + 1) * 3).rename("dose")
+    study = study_of(Cohort(X, y))
+    triple = study.interactions[0]._replace(features=("plain", "=1+1", "$x^$"))
+    description = study.description | {"Classes": "numbers that were taken for classes"}
+    page = Page(save_study(replace(study, interactions=[triple], description=description), tmp_path))
+    assert f"Markers of dose {description['Shape']} A panel of" in page.prose
+    assert "; plain, =1+1 and $x^$ act together." in page.prose
+    assert "The effect is the correlation with the outcome" in page.prose
+    assert "between ridge regression and a neural network" in page.prose
+    assert "AUC" not in page.prose
+    assert {"Observed dose", "Observed mean", "$x^$ low", "$x^$ high"} <= set(page.drawn)
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    assert (summary["classes"], summary["positive"]) == (None, None)
+
+
+@pytest.fixture(scope="module")
+def checked():
+    """A study with covariates, permutations and a validation cohort."""
+    X = noise(100).assign(age=np.random.default_rng(1).normal(size=100))
+    y = pd.Series(X["plain"] + X["age"] / 2 > 0, name="ill").astype(int)
+    training = Cohort(X[:70], y[:70])
+    return study_of(training, covariates=["age"], permutations=2, validation=Cohort(X[70:], y[70:]))
+
+
+@pytest.mark.parametrize(
+    ("gain", "said"),
+    [
+        (Interval(0.2, 0.1, 0.3), "0.20 (0.10 to 0.30): a clear gain."),
+        (Interval(0.2, -0.1, 0.5), "0.20 (−0.10 to 0.50): no clear gain."),
+    ],
+)
+def test_the_page_says_what_the_markers_add_to_covariates(checked, gain, said):
+    covariates = {"alone": Interval(0.6, 0.5, 0.7), "with markers": Interval(0.8, 0.7, 0.9), "gain": gain}
+    prose = page_without_figures(replace(checked, covariates=covariates)).prose
+    assert "With age alone the AUC was 0.60 (0.50 to 0.70), and with the markers too 0.80 (0.70 to 0.90)." in prose
+    assert f"The markers add {said}" in prose
+    assert "Added to age, the markers changed the AUC by 0.20 (" in prose
+
+
+def test_the_page_shows_permutations_and_the_validation_cohort(checked, tmp_path):
+    page = Page(save_study(checked, tmp_path))
+    assert "tell ill 1 from 0" in page.prose
+    assert "Against 2 shuffles of the outcome, p = 0.333." in page.prose
+    assert "on 2 permutations of the outcome by subject gave p = 0.333." in page.prose
+    assert {"Shuffles", "shuffled", "real"} <= set(page.drawn)
+    assert ["With 95% intervals", "Cross-validation", "Validation cohort (30 samples)"] in page.rows
+    assert ["AUC", formatting.ranged(checked.score), formatting.ranged(checked.validation.scores["AUC"])] in page.rows
+    assert "It was then applied once to 30 samples of a separate cohort" in page.prose
+
+
+def test_a_validation_score_of_another_model_is_never_passed_off_as_the_panels(checked):
+    Validation = namedtuple("Validation", "scores samples subjects features")
+    same = Validation({"AUC": Interval(0.8, 0.7, 0.9)}, 30, 30, checked.selected)
+    assert "chosen again" not in page_without_figures(replace(checked, validation=same)).prose
+    study = replace(checked, validation=same._replace(features=["$x^$"]))
+    assert answer(study)[1].endswith(
+        "in the validation cohort 0.80 (0.70 to 0.90), for a model chosen again among the features that both cohorts "
+        "share."
+    )
+    assert "a second model was chosen again" in methods_paragraph(study)
+    assert "That second model was applied once to 30 samples" in methods_paragraph(study)
+    assert "its scores are not those of the saved model" in page_without_figures(study).prose
+
+
+WIN = Interval(0.1, 0.06, 0.14)
+LOSS = Interval(-0.1, -0.14, -0.06)
+UNCLEAR = Interval(0.1, -0.1, 0.3)
+TIE = Interval(0.01, -0.1, 0.1)
+
+
+def with_gains(study, f_test, l1, forest=TIE, is_network=False):
+    """L1 is the better of the linear baselines."""
+    results = {"F test": (0.6, f_test), "L1": (0.7, l1), "random forest": (0.9, forest)}
+    baselines = {
+        name: study.baselines[name]._replace(score=Interval(score, 0.5, 1.0), gain=gain)
+        for name, (score, gain) in results.items()
+    }
+    return replace(study, baselines=baselines, folds=study.folds.assign(is_network=is_network))
+
+
+@pytest.mark.parametrize(
+    ("gains", "verdict"),
+    [
+        ((WIN, WIN), "This method did better than the best linear baseline (L1, AUC 0.70), by 0.10 (0.06 to 0.14)."),
+        ((WIN, WIN, TIE, True), "The network did better than the best linear baseline"),
+        ((UNCLEAR, WIN), "This method scored above the best linear baseline (L1, AUC 0.70), but by too little"),
+        ((WIN, UNCLEAR, TIE, True), "The network scored above"),
+        ((WIN, LOSS), "A linear baseline did better (L1, AUC 0.70), so the network bought nothing here."),
+        ((WIN, TIE), "The network bought nothing that can be measured here: a linear baseline does about as well"),
+        ((TIE, TIE, LOSS), "(L1, AUC 0.70); a random forest on all features did better (0.90)."),
+    ],
+)
+def test_each_verdict(two_classes, gains, verdict):
+    assert verdict in answer(with_gains(two_classes, *gains))[2]
+
+
+def test_each_baseline_is_judged_by_its_paired_interval(two_classes):
+    rows = page_without_figures(with_gains(two_classes, WIN, UNCLEAR, LOSS)).rows
+    verdicts = {row[0]: row[-1] for row in rows if row[0] in two_classes.baselines}
+    assert verdicts == {"F test": "this study wins", "L1": "no clear difference", "random forest": "the baseline wins"}
+
+
+@pytest.mark.parametrize(("low", "ending"), [(0.51, "."), (0.5, ", which is not clearly better than chance.")])
+def test_a_score_must_exclude_chance(two_classes, low, ending):
+    sentence = answer(replace(two_classes, scores={"AUC": Interval(0.7, low, 0.9)}))[1]
+    assert sentence == f"On held-out samples the AUC was 0.70 (95% interval {low:.2f} to 0.90){ending}"
+
+
+def test_a_study_that_finds_nothing_still_has_its_page(tmp_path):
+    X = noise(40)
+    page = Page(save_study(study_of(Cohort(X.drop(columns="plain"), X["plain"])), tmp_path))
+    assert "Nothing was found: none of the 4 features helps to predict 'plain'" in page.prose
+    assert "These came nearest, and may well be chance." in page.prose
+    assert "it has 0 features and is empty" in page.prose
+    assert not list(tmp_path.glob("figures/marker-*"))
+
+
+@pytest.mark.parametrize(
+    ("q_values", "said"),
+    [([0.5, 0.6, 1, 1, 1], "0 of the panel are discoveries"), ([0.01, 0.1, 1, 1, 1], "2 features are discoveries")],
+)
+def test_the_page_says_where_the_panel_and_the_discoveries_differ(two_classes, q_values, said):
+    study = replace(two_classes, markers=two_classes.markers.assign(q_value=q_values))
+    assert f"{said} at a false discovery rate of 0.1." in page_without_figures(study).prose
+
+
+def test_the_methods_paragraph_says_what_was_done(two_classes):
+    settings = two_classes.settings | {"subjects": 45, "folds": 4, "repeats": 3, "seed": 7}
+    paragraph = methods_paragraph(replace(two_classes, settings=settings, scores={"AUC": Interval(0.8, 0.7, 0.9)}))
+    predictors = {"linear": "logistic regression with a ridge penalty", "network": "an ensemble of five networks"}
+    for phrase in [
+        "We analysed 60 samples from 45 subjects, with 5 features.",
+        "stratified 4-fold cross-validation (3 repeats)",
+        "at a false discovery rate of 0.1.",
+        "where more than 12 had been selected, smaller panels kept the best 12 or more.",
+        "chose among those panels, and between logistic regression with a ridge penalty and a neural network.",
+        "The AUC was 0.80 (95% interval 0.70 to 0.90)",
+        f"it has 1 feature and is {predictors[two_classes.model.predictor.kind]}.",
+        "; seed 7.",
+    ]:
+        assert phrase in paragraph
+    assert not [word for word in ("spectrum", "permutation", "separate cohort", "Added to") if word in paragraph]
+
+    fixed_size = methods_paragraph(replace(two_classes, settings=settings | {"size_is_chosen": False}))
+    assert "panels" not in fixed_size
+    assert "chose between logistic regression" in fixed_size
+
+
+@pytest.mark.parametrize(
+    ("value", "text"), [(0.004, "0.004"), (-0.5, "−0.50"), (0.996, "0.996"), (12.34, "12.3"), (1234.6, "1235")]
+)
+def test_numbers_keep_the_digits_that_matter(value, text):
+    assert formatting.number(value) == text
+
+
+@pytest.mark.parametrize(("value", "text"), [(1e-9, "< 0.0001"), (0.0996, "0.1"), (0.1004, "> 0.1"), (0.234, "0.23")])
+def test_a_q_value_is_never_rounded_into_the_selection(value, text):
+    assert formatting.q_value(value, rate=0.1) == text
+
+
+@pytest.mark.parametrize(
+    ("names", "text"), [("a", "a"), ("abc", "a, b and c"), ("abcdefg", "a, b, c, d, e and 2 more")]
+)
+def test_names_are_listed_as_in_a_sentence(names, text):
+    assert formatting.listed(list(names)) == text
