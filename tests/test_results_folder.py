@@ -257,6 +257,21 @@ def test_a_busy_folder_refuses_a_command_and_another_thread(table, run, command,
         save_study(study, folder, overwrite=True)
 
 
+def test_runs_that_come_and_go_never_share_the_folder(tmp_path):
+    def visit(_):
+        try:
+            with claim_folder(tmp_path):
+                (tmp_path / ".unfinished/fold.npz").touch(exist_ok=False)  # A second holder would fail here.
+                (tmp_path / ".unfinished/fold.npz").unlink()
+                return "held"
+        except InputError as error:
+            return str(error).partition(" to ")[0]
+
+    with ThreadPoolExecutor(4) as threads:
+        assert set(threads.map(visit, range(1000))) - {"Another run is writing"} == {"held"}
+    assert entries(tmp_path) == []
+
+
 def test_demos_that_run_together_each_get_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     fill(Path("demo"), "old")

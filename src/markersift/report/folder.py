@@ -1,6 +1,7 @@
 """A folder for results, which one run at a time may hold, and in which only markersift's own files are replaced."""
 
 import os
+import stat
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -8,12 +9,11 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from markersift.errors import InputError
 from markersift.prose import examples
 from markersift.report.contents import FIGURES, SUMMARY
 from markersift.report.exchange import Exchange
+from markersift.report.locking import FolderLock
 from markersift.report.record import Survey, survey, write_summary
 
 _UNFINISHED = ".unfinished"
@@ -77,6 +77,8 @@ class ResultsFolder:
 
     def _settle(self) -> None:
         _require_own_places(self.path)
+        if any(path.is_symlink() for path in self.checkpoints.rglob("*")):
+            raise _in_the_way(self.path, [_UNFINISHED])
         try:
             self._exchange.settle()
         except OSError as error:
@@ -145,9 +147,9 @@ def _require_own_places(folder: Path) -> None:
     if os.path.lexists(folder) and not folder.is_dir():
         raise FolderTakenError(f"{folder} is not a folder. Choose another --out.", option="out")
     for name in FIGURES, _UNFINISHED:
-        place = folder / name
-        if os.path.lexists(place) and (place.is_symlink() or not place.is_dir()):
-            raise _in_the_way(folder, [name])
+        with suppress(OSError):  # It is absent, or out of reach, which the first write will report.
+            if not stat.S_ISDIR((folder / name).lstat().st_mode):
+                raise _in_the_way(folder, [name])
 
 
 def _require_writable(folder: Path) -> None:
@@ -161,32 +163,15 @@ def _require_writable(folder: Path) -> None:
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    """Keep other processes and threads out. The system releases the lock of a run that is killed."""
-    work = folder / _UNFINISHED
-    lock_file = work / "lock"
-    lock = FileLock(lock_file, timeout=0, thread_local=False)
+    lock = FolderLock(folder / _UNFINISHED)
     try:
-        work.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except Timeout:
-        raise FolderTakenError(
-            f"Another run is writing to {folder}. Wait for it to finish, or choose another --out.", option="out"
-        ) from None
+        is_ours = lock.acquire()
     except OSError as error:
         raise _cannot_write(folder, error) from None
+    if not is_ours:
+        message = f"Another run is writing to {folder}. Wait for it to finish, or choose another --out."
+        raise FolderTakenError(message, option="out")
     try:
-        if any(path.is_symlink() for path in work.rglob("*")):
-            raise _in_the_way(folder, [_UNFINISHED])
         yield
     finally:
-        try:
-            # Were it removed after its release, the next run might already hold it, and a third could lock a new one.
-            lock_file.unlink(missing_ok=True)
-        except OSError:  # Windows removes no file that is open, which also makes it safe to do so afterwards.
-            lock.release()
-            with suppress(OSError):
-                lock_file.unlink()
-        else:
-            lock.release()
-        with suppress(OSError):  # It stays while it holds finished folds.
-            work.rmdir()
+        lock.release()
