@@ -17,6 +17,7 @@ from markersift.datasets import make_cohort
 from markersift.notices import Finding, Notice
 from markersift.outcomes import KINDS
 from markersift.report import formatting, kinds
+from markersift.report.folder import claim_folder
 from markersift.report.methods_paragraph import methods_paragraph
 from markersift.report.page import render
 from markersift.report.wording import answer
@@ -78,16 +79,20 @@ def two_classes():
     return study_of(Cohort(X + np.random.default_rng(1).normal(0, 0.4, X.shape), y))
 
 
-def test_the_demo_finds_its_pair(command, tmp_path):
-    status, output, _ = command("demo", "--out", tmp_path)
-    summary, (X, _, true) = json.loads((tmp_path / "summary.json").read_text()), make_cohort(random_state=2)
+def test_the_demo_finds_its_pair_and_a_folder_beside_a_running_demos(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with claim_folder("markersift-demo"):
+        status, output, _ = command("demo")
     assert status == 0
+    folder = tmp_path / "markersift-demo-2"
+    summary = json.loads((folder / "summary.json").read_text())
+    X, _, true = make_cohort(random_state=2)
     assert set(summary["selected"]) >= set(X.columns[true])
     assert set(summary["interactions"][0]["features"]) == set(X.columns[true[3:]])
     assert (summary["n_samples"], summary["n_features"], summary["score"]["metric"]) == (300, 200, "AUC")
     assert 0.8 < summary["score"]["low"] < summary["score"]["value"] < summary["score"]["high"]
     assert summary["answer"][0] in output
-    assert (tmp_path / "figures/interaction-1.pdf").read_bytes().startswith(b"%PDF")
+    assert (folder / "figures/interaction-1.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_names_stay_text_and_the_page_loads_nothing(tmp_path):
@@ -170,18 +175,20 @@ def test_a_command_says_which_figures_are_missing(command, tmp_path, monkeypatch
     assert failure in Page(tmp_path / "report.html").prose
 
 
-@pytest.mark.parametrize(
-    ("spoilt", "said"),
-    [
-        ({"description": {}}, "The report's page could not be made (UndefinedError"),
-        ({"baselines": {}}, "The answer could not be put into words (KeyError"),
-    ],
-)
-def test_a_page_or_an_answer_that_cannot_be_made_does_not_cost_the_study(two_classes, tmp_path, spoilt, said):
-    with pytest.warns(UserWarning, match="could not be"):
-        report = save_study(replace(two_classes, **spoilt), tmp_path)
+def test_a_page_that_cannot_be_made_gives_way_to_the_answer_and_its_warnings(two_classes, tmp_path):
+    spoilt = replace(two_classes, description={}, findings=[Finding("Batch <b> follows the outcome.", warning=True)])
+    with pytest.warns(UserWarning, match="The report's page could not be made"):
+        prose = Page(save_study(spoilt, tmp_path)).prose
     assert_is_saved(two_classes, tmp_path)
-    assert said in Page(report).prose
+    assert answer(two_classes)[0] in prose
+    assert "Warning: Batch <b> follows the outcome. The report's page could not be made (UndefinedError" in prose
+
+
+def test_an_answer_that_cannot_be_worded_does_not_cost_the_study(two_classes, tmp_path):
+    with pytest.warns(UserWarning, match="The answer could not be put into words"):
+        prose = Page(save_study(replace(two_classes, baselines={}), tmp_path)).prose
+    assert_is_saved(two_classes, tmp_path)
+    assert "The answer could not be put into words (KeyError" in prose
 
 
 def test_every_kind_of_outcome_has_its_figures_and_phrases():
