@@ -71,6 +71,7 @@ def test_groups_names_and_metadata_follow_the_same_samples(X):
         (frame(), target([0, 2, 5, 7]), r"lacks 2 samples.*to_numpy"),
         (frame(list("aabb")), target(list("abab")), "'a', 'b' repeat"),
         (frame().iloc[:3], target(), "different numbers of samples: 3 and 4"),
+        (frame(list("1234")).iloc[:3], target(), "different numbers of samples: 3 and 4"),
         (frame(NAMES), TARGET[:3], "different numbers of samples: 4 and 3"),
         (VALUES, target(NAMES).iloc[:3], "different numbers of samples"),
         (frame(), frame(), "one column"),

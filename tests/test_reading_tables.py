@@ -194,7 +194,7 @@ def test_options_override_the_guesses(load):
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_content_past_the_limit_is_refused(load, monkeypatch, pack):
-    monkeypatch.setattr("markersift.io.sources.MOST_BYTES", 2000)
+    monkeypatch.setattr("markersift.io.limits.MOST_BYTES", 2000)
     with pytest.raises(InputError, match=r"table\.csv: It holds more than the limit"):
         load(pack(b"a,b\n" + b"1,2\n" * 1000))
 
@@ -242,10 +242,6 @@ def test_very_wide_rows_are_read_like_any_other(load, separator, decimal):
 
 def test_nitric_oxide_is_not_a_row_number(load):
     assert list(load("No,NO,urea\n1,0.5,3\n2,0.7,4\n").X) == ["NO", "urea"]
-
-
-def test_a_single_new_sample_is_read(load):
-    assert load("sample,sex,urea\na,F,1.5\n", expected=["sex", "urea"]).X.to_numpy().tolist() == [[0, 1.5]]
 
 
 def labelled(counts):

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from markersift.errors import DivergenceError as DivergenceError
     from markersift.errors import InputError as InputError
-    from markersift.io import Cohort as Cohort
-    from markersift.io import read as read
+    from markersift.io.cohort import Cohort as Cohort
+    from markersift.io.reading import read as read
     from markersift.methods.rankings import compare_rankings as compare_rankings
     from markersift.network.gates import AuxiliaryWeightGate as AuxiliaryWeightGate
     from markersift.report.saving import save_study as save_study
@@ -25,7 +25,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "AuxiliaryWeightGate": "network.gates",
     "AuxiliaryWeightSelector": "selectors.auxiliary_weight",
-    "Cohort": "io",
+    "Cohort": "io.cohort",
     "DivergenceError": "errors",
     "InputError": "errors",
     "LassoPathSelector": "selectors.lasso_path",
@@ -33,7 +33,7 @@ _HOMES = {
     "compare_rankings": "methods.rankings",
     "load_model": "study.model",
     "Model": "study.model",
-    "read": "io",
+    "read": "io.reading",
     "run_study": "study.running",
     "save_study": "report.saving",
     "Study": "study.result",

@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
 
-from markersift.errors import InputError, examples
+from markersift.errors import InputError
+from markersift.prose import examples
 
 SAMPLE_NAME = re.compile(r"(sample|specimen|spectrum|file|run|raw.?file|injection)s?[\W_]*(id|name|code|no|number)?\W*")
 IDENTIFIER = re.compile(
@@ -34,12 +35,14 @@ def folded(text: str) -> str:
 
 def find(wanted: str, names: Sequence[str]) -> int | None:
     """The position of a name: as typed or, failing that, in any letter case. A headerless column goes by number."""
-    exact, key = tidy(wanted), folded(wanted)
-    for fits in (
-        exact.__eq__,
-        lambda name: (name.lower() if name.isascii() else folded(name)) == key,
-        f"column_{exact}".__eq__,
-    ):
+    exact = tidy(wanted)
+    key = folded(wanted)
+
+    def is_equal_in_any_case(name: str) -> bool:
+        return (name.lower() if name.isascii() else folded(name)) == key  # `lower` only saves time.
+
+    tests: list[Callable[[str], bool]] = [exact.__eq__, is_equal_in_any_case, f"column_{exact}".__eq__]
+    for fits in tests:
         hits = [position for position, name in enumerate(names) if fits(name)]
         if len(hits) > 1:
             raise InputError(f"{len(hits)} columns are called '{wanted}'. Rename all but one of them.")
@@ -48,27 +51,42 @@ def find(wanted: str, names: Sequence[str]) -> int | None:
     return None
 
 
+def numbered_column(position: int) -> str:
+    """What a column without a heading is called."""
+    return f"column_{position + 1}"
+
+
+def shape_of(name: str) -> str:
+    """A name with each of its numbers as 0, so that 'FT001' and 'FT27' look alike."""
+    return re.sub(r"\d+", "0", name)
+
+
 def suggestion(wanted: str, names: Sequence[str], likely: Sequence[str] = ()) -> str:
     """A sentence that offers the nearest names, or else the `likely` ones, or else the first."""
     by_key = {folded(name): name for name in names}
     near = [by_key[key] for key in get_close_matches(folded(wanted), by_key)]
     offers = list(dict.fromkeys([*near, *likely])) or names
-    return f"Did you mean {'one of ' if len(offers) > 1 else ''}{examples(offers, 8)}?" if offers else ""
+    if not offers:
+        return ""
+    return f"Did you mean {'one of ' if len(offers) > 1 else ''}{examples(offers, 8)}?"
 
 
-def repeated(names: Sequence[str]) -> list[str]:
+def repeated(names: Iterable[str]) -> list[str]:
     """The names that occur more than once."""
     return [name for name, count in Counter(names).items() if count > 1]
 
 
 def unique(names: Sequence[str]) -> list[str]:
     """Number the second and later bearers of a name, as 'name (2)'."""
-    taken, seen, result = set(names), Counter[str](), list(names)
-    if len(taken) < len(names):
-        for position, name in enumerate(names):
-            seen[name] += 1
-            if seen[name] > 1:
-                while f"{name} ({seen[name]})" in taken:
-                    seen[name] += 1
-                result[position] = f"{name} ({seen[name]})"
+    taken = set(names)
+    result = list(names)
+    if len(taken) == len(names):
+        return result
+    seen = Counter[str]()
+    for position, name in enumerate(names):
+        seen[name] += 1
+        if seen[name] > 1:
+            while f"{name} ({seen[name]})" in taken:
+                seen[name] += 1
+            result[position] = f"{name} ({seen[name]})"
     return result

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from markersift.errors import InputError, counted, examples
+from markersift.errors import InputError
+from markersift.io.limits import require_cells
 from markersift.io.names import repeated
-from markersift.io.sources import require_cells
+from markersift.notices import Notice
+from markersift.prose import counted, examples
 
 _LABELLED = (pd.Series, pd.DataFrame)
 
@@ -65,7 +67,7 @@ def as_column(values: Any, name: str) -> Any:
     return values.iloc[:, 0] if isinstance(values, pd.DataFrame) else np.asarray(values)[:, 0]
 
 
-def paired(X: Any, parts: Mapping[str, Any]) -> tuple[pd.DataFrame, dict[str, Any], list[str]]:
+def paired(X: Any, parts: Mapping[str, Any]) -> tuple[pd.DataFrame, dict[str, Any], list[Notice]]:
     """X as a frame, each part that is not None as a Series or frame on its index, and notices of what was done."""
     frame = as_feature_frame(X)
     given = {name: part for name, part in parts.items() if part is not None}
@@ -77,7 +79,7 @@ def paired(X: Any, parts: Mapping[str, Any]) -> tuple[pd.DataFrame, dict[str, An
         _require_length(lender, given[lender], len(frame))
         labels = given[lender].index
         if isinstance(X, pd.DataFrame):
-            notices.append(f"X has no sample names, so its rows were taken to be in the order of {lender}.")
+            notices.append(Notice(f"X has no sample names, so its rows were taken to be in the order of {lender}."))
         else:
             frame.index = labels
 
@@ -143,6 +145,8 @@ def _rows_by_label(name: str, index: pd.Index, labels: pd.Index) -> list[int] | 
         if absent or has_default_index(labels):
             _require_length(name, index, len(labels))
             return None
+        if labels.dtype.kind not in "iu":  # Samples called '1', '2', … are no selection from rows counted from 0.
+            _require_length(name, index, len(labels))
         if len(own) == len(wanted):
             raise InputError(
                 f"The rows of X are numbered out of order ({examples(wanted, 3)}) and those of {name} from 0, so "
@@ -159,10 +163,10 @@ def _rows_by_label(name: str, index: pd.Index, labels: pd.Index) -> list[int] | 
     return [row_of[key] for key in wanted]
 
 
-def _alignment_notices(name: str, index: pd.Index, rows: list[int], labels: pd.Index) -> list[str]:
+def _alignment_notices(name: str, index: pd.Index, rows: list[int], labels: pd.Index) -> list[Notice]:
     spare = index.delete(rows)
     if len(spare):
-        return [f"Left out {counted(len(spare), 'sample')} of {name} that X lacks: {examples(spare)}."]
+        return [Notice(f"Left out {counted(len(spare), 'sample')} of {name} that X lacks: {examples(spare)}.")]
     if has_default_index(labels):
-        return [f"Put {name} in the order of its index, which was taken to number the rows of X."]
+        return [Notice(f"Put {name} in the order of its index, which was taken to number the rows of X.")]
     return []

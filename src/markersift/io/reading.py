@@ -1,169 +1,49 @@
-"""`read`: from a path, through the reader that its content calls for, to a cohort."""
+"""`read`: from a path or a DataFrame, through the reader that its content calls for, to a cohort."""
 
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Collection
+from dataclasses import fields, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from markersift.errors import InputError, counted, examples
-from markersift.io.arrays import read_h5ad, read_mat, read_npz
-from markersift.io.cohort import Cohort, cohort_of
-from markersift.io.delimited import read_delimited
-from markersift.io.exports import FORMATS, read_export
-from markersift.io.grid import Grid
-from markersift.io.joining import join
-from markersift.io.layouts import plain_table
-from markersift.io.names import repeated, unique
-from markersift.io.options import Options
-from markersift.io.parquet import read_frame, read_parquet
-from markersift.io.sheets import find_sheet
-from markersift.io.sources import Source, naming_file, open_source
+from markersift.errors import InputError
+from markersift.io.assembly import cohort_of
+from markersift.io.cohort import Cohort
+from markersift.io.context import ReadContext
+from markersift.io.exports.recognition import read_export
+from markersift.io.failures import naming_file
+from markersift.io.formats.arrays import read_arrays
+from markersift.io.formats.frames import read_frame
+from markersift.io.formats.grids import read_grid
+from markersift.io.formats.sources import Source, open_source
+from markersift.io.names import find, repeated, suggestion
+from markersift.io.options import USUAL_BIN_PPM, PathOrFrame, ReadOptions, path_or_frame
+from markersift.io.provenance import Expected
+from markersift.io.side_tables import (
+    possible_sample_names,
+    read_sample_sheets,
+    sample_sheets_among,
+    with_annotations,
+    with_sample_sheet,
+)
 from markersift.io.spectra.collection import read_spectra
 from markersift.io.spectra.containers import holds_spectra
 from markersift.io.table import Table
-from markersift.io.workbooks import read_workbook
-
-Paths = str | Path | Sequence[str | Path]
-_CHOICES = {
-    "format": (*FORMATS, "spectra"),
-    "samples_in": ("rows", "columns"),
-    "decimal": (".", ","),
-    "zeros": ("missing", "keep"),
-}
+from markersift.io.tables.layouts import plain_table
+from markersift.options import documents
+from markersift.outcomes import MOST_NUMBERED_CLASSES
 
 
-def _grid(source: Source, options: Options) -> Grid:
-    if source.members or source.start.startswith(b"\xd0\xcf\x11\xe0"):
-        return read_workbook(source, options)
-    return (read_parquet if source.start.startswith(b"PAR1") else read_delimited)(source, options)
-
-
-def _name(source: object, role: str) -> Path:
-    return Path(f"the {role} DataFrame" if isinstance(source, pd.DataFrame) else str(source))
-
-
-def _columns(path: str | Path | pd.DataFrame, options: Options, source: Source | None = None) -> dict[str, list[str]]:
-    """A sheet of descriptions, as text by column."""
-    own = Options(target=options.target, groups=options.groups, set_aside=options.set_aside)
-    with naming_file(_name(path, "sheet's")):
-        if isinstance(path, pd.DataFrame):
-            sheet = find_sheet(read_frame(path, own), own)
-        else:
-            sheet = find_sheet(_grid(source or open_source(Path(path).expanduser()), own), own)
-    return {name: sheet.described(position) for position, name in enumerate(unique(sheet.names))}
-
-
-def _table(path: Path, options: Options, known_samples: set[str]) -> Table:
-    if isinstance(path, pd.DataFrame):
-        export = read_export(read_frame(path, options), options)
-        return export if isinstance(export, Table) else plain_table(export, options, known_samples)
-    source = open_source(path)
-    for fits, reader in (
-        (source.start.startswith(b"MATLAB"), read_mat),
-        (source.start.startswith(b"\x89HDF"), read_h5ad),
-        (any(name.endswith(".npy") for name in source.members), read_npz),
-    ):
-        if fits:
-            options.used.add("quantity")
-            options.agree(format="table", decimal=".", samples_in="rows")
-            return reader(source, options)
-    export = read_export(_grid(source, options), options)
-    return export if isinstance(export, Table) else plain_table(export, options, known_samples)
-
-
-def _annotated(table: Table, path: str | Path, options: Options) -> Table:
-    frame = pd.DataFrame(_columns(path, Options()))
-    path = _name(path, "annotations'")
-    key = max(frame, key=lambda name: frame[name].isin(table.features).sum())
-    if not (matched := int(pd.Index(table.features).isin(frame[key]).sum())):
-        raise InputError(f"{path} names none of the features, such as {examples(table.features, 3)}.")
-    options.note(f"Annotated {counted(matched, 'feature')} from {Path(path).name}.")
-    added = frame.drop_duplicates(key).set_index(key).reindex(table.features).reset_index(drop=True)
-    own = table.annotations.drop(columns=added.columns, errors="ignore")
-    return replace(table, annotations=pd.concat([own, added], axis=1))
-
-
-def _several(values: object) -> tuple:
-    return () if values is None else tuple(values) if pd.api.types.is_list_like(values) else (values,)  # type: ignore[arg-type]
-
-
-def _check(options: Options) -> None:
-    for name, allowed in _CHOICES.items():
-        if (value := getattr(options, name)) is not None and value not in allowed:
-            raise InputError(f"--{name.replace('_', '-')} must be one of {examples(allowed, 20)}, not '{value}'.")
-    if options.bin_ppm is not None and not 5 <= options.bin_ppm <= 10_000:
-        raise InputError("--bin-ppm must be from 5 to 10,000.")
-    if len(options.long) not in (0, 3):
-        raise InputError("--long takes three columns: the sample, the feature and the value.")
-
-
-def read(
-    path: str | Path,
-    *,
-    target: str | None = None,
-    samples: Paths | None = None,
-    groups: str | None = None,
-    classes: Sequence[object] | None = None,
-    exclude: str | Sequence[str] | None = None,
-    features: str | None = None,
-    set_aside: str | Sequence[str] | None = None,
-    annotations: str | Path | None = None,
-    sheet: str | int | None = None,
-    format: str | None = None,
-    quantity: str | None = None,
-    long: Sequence[str] | None = None,
-    samples_in: str | None = None,
-    identifier: str | None = None,
-    header: int | None = None,
-    separator: str | None = None,
-    decimal: str | None = None,
-    zeros: str | None = None,
-    bin_ppm: float | None = None,
-    expected: Sequence[str] | None = None,
-) -> Cohort:
+@documents(ReadOptions)
+def read(path: PathOrFrame, **keywords: Any) -> Cohort:
     """Read a table, a tool's export or raw spectra. What is not given is guessed, and each guess is in `notices`.
 
     Parameters
     ----------
     path : str, Path or DataFrame
-    target : str
-        The column to explain. With it, QC, blank and unlabelled samples are left out.
-    samples : path or sequence of paths
-        Sample sheets, joined by identifier.
-    groups : str
-        The column that names each sample's subject, or "NAME:PATTERN" for the part that a regular expression finds.
-        The name "sample" stands for the samples' own names.
-    classes : sequence
-        Keep only these classes.
-    exclude : str or sequence of str
-        Columns that are not to be features.
-    features : str
-        A regular expression that the features' names must contain.
-    set_aside : str or sequence of str
-        Columns to keep as `metadata` and not as features, such as covariates.
-    annotations : path
-        A table with a row a feature, joined by name.
-    sheet : str or int
-        A workbook's sheet, by name or by number from 1.
-    format : str
-        The tool that wrote the file, or "table".
-    quantity : str
-        Which measurements to take where there are several, such as "iBAQ" or an AnnData layer.
-    long : sequence of three str
-        The sample, feature and value columns of a table with one measurement a row.
-    samples_in : {"rows", "columns"}
-    identifier : str
-        The column that names the samples.
-    header : int
-        The header's row, from 1, or 0 for none.
-    separator, decimal : str
-    zeros : {"missing", "keep"}
-    bin_ppm : float
-        The width of the bins of spectra, by default 200 parts per million of m/z.
-    expected : sequence of str
-        Features that the file should hold, which helps to find its layout.
+        A file, a folder or archive of spectra, or a table that is already in Python.
+    {options}
 
     Returns
     -------
@@ -172,97 +52,114 @@ def read(
     Raises
     ------
     InputError
-        If the file cannot be read, or could be read in more than one way.
+        If the file cannot be read or could be read in more than one way, or if an option does not apply to it.
     """
-    lists = {"classes": classes, "exclude": exclude, "set_aside": set_aside, "long": long, "expected": expected}
-    options = Options(
-        target=None if target is None else str(target),
-        samples=(samples,) if isinstance(samples, pd.DataFrame) else _several(samples),
-        groups=groups,
-        features=features,
-        annotations=annotations,
-        sheet=None if sheet is None else str(sheet),
-        format=format,
-        quantity=quantity,
-        samples_in=samples_in,
-        identifier=identifier,
-        header=header,
-        separator=separator,
-        decimal=decimal,
-        zeros=zeros,
-        bin_ppm=bin_ppm,
-        **{name: tuple(map(str, _several(values))) for name, values in lists.items()},  # type: ignore[arg-type]
-    )
-    _check(options)
-    try:
-        return _read(path if isinstance(path, pd.DataFrame) else Path(path).expanduser(), options)
-    except re.error as error:
-        raise InputError(f"'{error.pattern!s}' is not a regular expression: {error}.") from None
+    known = [one.name for one in fields(ReadOptions)]
+    for name in keywords:
+        if name not in known:
+            raise TypeError(f"read() got an unexpected keyword argument '{name}'. {suggestion(name, known)}")
+    return read_cohort(path, ReadOptions(**keywords))
 
 
-def _sheets_among_spectra(found: dict[str, Source], table: Table, options: Options) -> Iterator[tuple[Path, dict]]:
-    """The tables that lie beside the spectra and name them."""
-    for name, source in found.items():
-        try:
-            sheet = _columns(name, options, source)
-            join(table.samples, table.metadata, sheet, name, Options())
-        except InputError:
-            options.note(f"Skipped '{name}', which is neither a two-column spectrum nor a sheet that names them.")
+def read_cohort(source: PathOrFrame, options: ReadOptions, expected: Expected | None = None) -> Cohort:
+    """As `read`, with the options as one record.
+
+    Parameters
+    ----------
+    source : str, Path or DataFrame
+    options : ReadOptions
+    expected : Expected, optional
+        For new data, what the training data was like.
+
+    Returns
+    -------
+    Cohort
+    """
+    source = path_or_frame(source)
+    context = ReadContext(options, expected)
+    sheets = read_sample_sheets(options)
+    with naming_file("The DataFrame" if isinstance(source, pd.DataFrame) else source):
+        if _are_spectra(source, context):
+            table, other_tables = _read_spectra(source, context)
+            sheets = sheets or sample_sheets_among(other_tables, table, context)
         else:
-            yield Path(name), sheet
+            table = _read_table(source, context, possible_sample_names(sheets))
+        if _identifier_agrees(table, options):
+            context.use("identifier")
+        context.refuse_unused_options()
 
-
-def _refuse_unused(table: Table, options: Options) -> None:
-    if table.samples and table.metadata.get(options.identifier or "") == table.samples:
-        options.used.add("identifier")
-    for name in [
-        "sheet",
-        "format",
-        "quantity",
-        "long",
-        "samples_in",
-        "identifier",
-        "header",
-        "separator",
-        "decimal",
-        "bin_ppm",
-    ]:
-        if getattr(options, name) not in (None, ()) and name not in options.used:
-            raise InputError(f"--{name.replace('_', '-')} does not apply to this file. Leave it out.")
-
-
-def _read(path: Path, options: Options) -> Cohort:
-    sheets = [(_name(name, "sheet's"), _columns(name, options)) for name in options.samples]
-    known = {
-        cell for _, sheet in sheets for cells in sheet.values() if len(set(cells)) > len(cells) / 2 for cell in cells
-    }
-    with naming_file(_name(path, "data's")):
-        is_file = isinstance(path, Path)
-        if is_file and (options.format == "spectra" or (options.format is None and holds_spectra(path))):
-            table, found = read_spectra(path, options)
-            sheets = sheets or list(_sheets_among_spectra(found, table, options))
-        else:
-            table = _table(path, options, known)
-        _refuse_unused(table, options)
-    for name, sheet in sheets:
-        with naming_file(name):
-            joined = join(table.samples, table.metadata, sheet, name.name, options)
-        for column, cells in joined.items():
-            # A later sheet fills in and overrides, so that two cohorts' sheets can be given together.
-            earlier = table.metadata.get(column, cells)
-            table.metadata[column] = [cell or before for cell, before in zip(cells, earlier, strict=True)]
-    if table.bins and not options.groups and not sheets and repeated(table.metadata.get("spot", [])):
-        options = replace(options, groups="spot")
-        options.note("Spectra of one spot count as one subject (--groups).")
+    for sheet in sheets:
+        table = with_sample_sheet(table, sheet, context)
+    if table.bins is not None and not options.groups and not sheets and repeated(table.metadata.get("spot", [])):
+        context = replace(context, options=replace(options, groups="spot"))
+        context.note("Spectra of one spot count as one subject.", "groups", "spot")
     if options.annotations is not None:
-        table = _annotated(table, options.annotations, options)
-    folders = table.metadata.get("folder", [""])
-    if table.bins and not options.target and all(folders) and len(set(folders)) < len(folders):
-        by_folder = replace(options, target="folder", notices=list(options.notices))
-        by_folder.note("Each spectrum's folder is its class (--target).")
-        try:
-            return cohort_of(table, by_folder)
-        except InputError:
-            if options.classes:
-                raise
-    return cohort_of(table, options)
+        table = with_annotations(table, options.annotations, context)
+    return _cohort_by_folders(table, context) or cohort_of(table, context)
+
+
+def _are_spectra(source: Path | pd.DataFrame, context: ReadContext) -> bool:
+    if context.expected is not None and context.expected.bin_ppm is not None:
+        return True
+    if context.options.format is not None:
+        return context.options.format == "spectra"
+    return isinstance(source, Path) and holds_spectra(source)
+
+
+def _read_spectra(source: Path | pd.DataFrame, context: ReadContext) -> tuple[Table, dict[str, Source]]:
+    if isinstance(source, pd.DataFrame):
+        raise InputError("Raw spectra are read from files. Give their folder or archive.")
+    given = context.use("bin_ppm")
+    trained = None if context.expected is None else context.expected.bin_ppm
+    if given is not None and trained is not None and given != trained:
+        raise InputError(
+            f"The training spectra were in bins of {trained:g} ppm, so these must be too. Leave out --bin-ppm.",
+            option="bin_ppm",
+            choices=[f"{trained:g}"],
+        )
+    context.agree(format="spectra", samples_in="rows")
+    return read_spectra(source, given or trained or USUAL_BIN_PPM, context)
+
+
+def _read_table(source: Path | pd.DataFrame, context: ReadContext, known_samples: Collection[str]) -> Table:
+    if isinstance(source, pd.DataFrame):
+        grid = read_frame(source, context)
+    else:
+        file = open_source(source)
+        if table := read_arrays(file, context):
+            return table
+        grid = read_grid(file, context)
+    found = read_export(grid, context)
+    return found if isinstance(found, Table) else plain_table(found, context, known_samples)
+
+
+def _identifier_agrees(table: Table, options: ReadOptions) -> bool:
+    """Whether the column that the user named holds the very names that the samples got."""
+    if options.identifier is None:
+        return False
+    position = find(options.identifier, list(table.metadata))
+    return position is not None and list(table.metadata.values())[position] == table.samples
+
+
+def _cohort_by_folders(table: Table, context: ReadContext) -> Cohort | None:
+    """Spectra without a target, with their folders as classes. None where that does not apply."""
+    is_only_to_predict = context.expected is not None and not context.inherits_options
+    if table.bins is None or context.options.target or is_only_to_predict:
+        return None
+    folders = table.metadata["folder"]
+    if not all(folders) or not repeated(folders):
+        return None
+    # Many numbered folders are samples or patients, and their numbers are nothing to explain.
+    if all(folder.isdecimal() for folder in folders) and len(set(folders)) > MOST_NUMBERED_CLASSES:
+        return None
+
+    by_folder = context.trial(target="folder")
+    by_folder.keep(context.notices)
+    by_folder.note("Each spectrum's folder is its class.", "target", "folder")
+    try:
+        return cohort_of(table, by_folder)
+    except InputError:
+        if context.options.classes:
+            raise
+    context.note("The folders could not be taken as classes, so there is no target.", "target")
+    return None

@@ -1,11 +1,18 @@
 """The record that every reader gives."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 from numpy.typing import NDArray
 
 from markersift.io.spectra.spectrum import Bins
+
+TextColumns = dict[str, list[str]]
+"""Columns of text by name, with empty text for gaps."""
+Identity = dict[str, Any]
+"""What a feature is, as `Provenance.identities` describes it."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +25,7 @@ class Table:
     samples : list of str or None
         None where the file has no identifiers.
     features : list of str
+        These may repeat.
     metadata : dict
         Text about each sample, by column.
     annotations : DataFrame
@@ -26,12 +34,22 @@ class Table:
         Whether the tool that wrote the file uses a zero for "not quantified".
     bins : Bins or None
         Given where the features are the bins of raw spectra.
+    format, quantity : str or None
+        As in `Provenance`.
+    identities : sequence of dict or None
+        For each feature in order what it is, or None. Empty where the format has no such thing.
+    is_long : bool
+        Whether the file has a measurement a row.
     """
 
     values: NDArray
     samples: list[str] | None
     features: list[str]
-    metadata: dict[str, list[str]] = field(default_factory=dict)
+    metadata: TextColumns = field(default_factory=dict)
     annotations: pd.DataFrame = field(default_factory=pd.DataFrame)
     zero_is_missing: bool = False
     bins: Bins | None = None
+    format: str | None = None
+    quantity: str | None = None
+    identities: Sequence[Identity | None] = ()
+    is_long: bool = False

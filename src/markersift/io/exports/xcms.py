@@ -1,27 +1,47 @@
 """XCMS's peak tables and reports, with or without CAMERA's columns. Its bare matrix of values is a plain table."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from markersift.io.layouts import by_features
-from markersift.io.options import Options
-from markersift.io.sheets import Sheet, is_text
+from markersift.io.context import ReadContext
+from markersift.io.identities import in_minutes, peak_identities
 from markersift.io.table import Table
+from markersift.io.tables.feature_rows import by_features
+from markersift.io.tables.headed import HeadedGrid
 
-_AFTER_SAMPLES = {"peakidx", "ms_level", "isotopes", "adduct", "pcgroup", "metlin"}
+_NOT_SAMPLES = {"peakidx", "ms_level", "isotopes", "adduct", "pcgroup", "metlin"}
 
 
-def read_xcms(sheet: Sheet, options: Options) -> Table | None:
+def read_table(headed: HeadedGrid, context: ReadContext) -> Table | None:
     """Samples follow `npeaks` and a count of detections for each class."""
-    mz, time, peaks = sheet.position("mzmed", "mz"), sheet.position("rtmed", "rt"), sheet.position("npeaks")
-    if mz is None or time is None or peaks is None:
+    mz = headed.position("mzmed", "mz")
+    time = headed.position("rtmed", "rt")
+    peak_count = headed.position("npeaks")
+    if mz is None or time is None or peak_count is None:
         return None
-    values, worded = sheet.body.numbers(), is_text(sheet.body.kinds)
-    is_count = np.all((values % 1 == 0) & (values <= len(sheet.names)), axis=0)
-    first = peaks + 1 + int(np.argmin([*is_count[peaks + 1 :], False]))
-    samples = {
-        i: name for i, name in enumerate(sheet.names) if i >= first and not worded[i] and name not in _AFTER_SAMPLES
-    }
-    named = sheet.position("name", "featureid", "feature", "")
-    names = [f"M{m:.4f}T{t:.1f}" for m, t in values[:, [mz, time]]] if named is None else sheet.body.column(named)
-    annotations = {"mz": mz, "rt": time, "adduct": sheet.position("adduct")}
-    return by_features(sheet, names, samples, annotations, options, zero_is_missing=True)
+
+    first_sample = peak_count + 1
+    while first_sample < len(headed.names) and _counts_samples(headed, first_sample):
+        first_sample += 1
+    samples = {}
+    for position, name in enumerate(headed.names):
+        if position >= first_sample and not headed.is_worded[position] and name not in _NOT_SAMPLES:
+            samples[position] = name
+
+    masses = headed.numbers(mz)
+    times = headed.numbers(time)
+    name_column = headed.position("name", "featureid", "feature", "")
+    if name_column is None:
+        names = [f"M{mass:.4f}T{own_time:.1f}" for mass, own_time in zip(masses, times, strict=True)]
+    else:
+        names = headed.body.column(name_column)
+    annotations = {"mz": mz, "rt": time, "adduct": headed.position("adduct")}
+    table = by_features(headed, names, samples, annotations, context)
+    return replace(table, zero_is_missing=True, identities=peak_identities(masses, in_minutes(times)))
+
+
+def _counts_samples(headed: HeadedGrid, position: int) -> bool:
+    """Whether a column holds whole numbers that are no more than the table has columns."""
+    values = headed.numbers(position)
+    return bool(np.all((values % 1 == 0) & (values <= len(headed.names))))

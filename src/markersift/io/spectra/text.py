@@ -7,39 +7,60 @@ import numpy as np
 import pandas as pd
 
 from markersift.errors import InputError
-from markersift.io.sources import encoding_of, library_errors
+from markersift.io.context import ReadContext
+from markersift.io.failures import library_errors
+from markersift.io.formats.sources import encoding_of
 from markersift.io.spectra.spectrum import Spectrum
 
 _NUMBER = r'"?[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?"?'
-_PAIR = re.compile(rf"\s*{_NUMBER}(?:\s*([;,])\s*|\s+){_NUMBER}[\s;,]*")
+_PAIR = re.compile(rf"\s*{_NUMBER}(?:\s*(?P<mark>[;,])\s*|\s+){_NUMBER}[\s;,]*")
+_LINES_TO_SEARCH = 200
+"""A file with no pair of numbers in so many lines is taken for another kind of table."""
+_LONGEST_QUOTED_LINE = 40
 
 
-def read_text(content: bytes) -> Spectrum | None:
+def read_text(content: bytes, context: ReadContext) -> Spectrum | None:
     """Lines above the first pair of numbers are skipped. None if the file is some other kind of table."""
-    text = content.decode(encoding_of(content)).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    head = text.split("\n", 200)[:200]
-    pairs = [_PAIR.fullmatch(line) for line in head]
-    first = next((index for index, pair in enumerate(pairs) if pair), None)
-    if first is None:
-        return Spectrum(np.empty(0), np.empty(0)) if len(text.strip().splitlines()) < 2 else None
-    # A comma between the columns could be a decimal mark only if something else separates them.
-    sample = "\n".join(line for line, pair in zip(head, pairs, strict=True) if pair)
-    separator = ";" if ";" in sample else r"\s+" if not any(pair[1] for pair in pairs if pair) else ","
-    decimal = "," if separator != "," and "," in sample else "."
-    table = library_errors()(pd.read_csv)(
-        StringIO(text),
-        sep=separator,
-        decimal=decimal,
-        skiprows=first,
-        header=None,
-        usecols=[0, 1],
-        comment="#",
-        skipinitialspace=True,
-        low_memory=False,
-    )
+    encoding = encoding_of(content)
+    with library_errors():
+        text = content.decode(encoding)
+    text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    head = text.split("\n", _LINES_TO_SEARCH)[:_LINES_TO_SEARCH]
+    pairs = {number: match for number, line in enumerate(head) if (match := _PAIR.fullmatch(line))}
+    if not pairs:
+        is_only_a_header = len(text.strip().splitlines()) <= 1
+        return Spectrum(np.empty(0), np.empty(0)) if is_only_a_header else None
+
+    separator, decimal = _marks(list(pairs.values()))
+    context.agree(separator=separator, decimal=decimal, header=min(pairs))
+    with library_errors():
+        table = pd.read_csv(
+            StringIO(text),
+            sep=r"\s+" if separator.isspace() else separator,
+            decimal=decimal,
+            skiprows=min(pairs),
+            header=None,
+            usecols=[0, 1],
+            comment="#",
+            skipinitialspace=True,
+            low_memory=False,
+        )
     table = table.dropna(how="all")
     values = table.apply(pd.to_numeric, errors="coerce").to_numpy(float)
-    if (broken := np.isnan(values).any(1)).any():
-        row = " ".join(map(str, table.iloc[broken.argmax()].dropna()))
-        raise InputError(f"The line '{row[:40]}' is not an m/z and an intensity. Is the file truncated or corrupt?")
+    is_broken = np.isnan(values).any(axis=1)
+    if is_broken.any():
+        line = " ".join(map(str, table.iloc[is_broken.argmax()].dropna()))[:_LONGEST_QUOTED_LINE]
+        raise InputError(f"The line '{line}' is not an m/z and an intensity. Is the file truncated or corrupt?")
     return Spectrum(values[:, 0], values[:, 1])
+
+
+def _marks(pairs: list[re.Match]) -> tuple[str, str]:
+    """The separator and the decimal mark. A comma is a decimal mark only beside another separator."""
+    lines = "\n".join(pair.string for pair in pairs)
+    if ";" in lines:
+        separator = ";"
+    elif any(pair["mark"] for pair in pairs):
+        return ",", "."
+    else:
+        separator = "\t" if "\t" in lines else " "
+    return separator, "," if "," in lines else "."

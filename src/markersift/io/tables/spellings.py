@@ -5,9 +5,10 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from markersift.errors import InputError, examples
-from markersift.io.cells import Kind, Style, parse
+from markersift.errors import InputError
 from markersift.io.names import folded
+from markersift.io.tables.cells import Kind, Style, parse
+from markersift.prose import examples
 
 # A spelling on fewer samples, or on a smaller share of its class, is taken for a slip. Higher values would merge
 # a rare genotype into a common one, and lower ones would stop to ask about typing errors.
@@ -48,7 +49,7 @@ def class_keys(labels: Iterable[str], classes: Sequence[str]) -> dict[str, str]:
 def require_clear_spellings(target: str, labels: Sequence[str]) -> None:
     """Stop where labels that differ only in case are each common, unless they are plainly one word."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    example = {}
+    example: dict[str, str] = {}
     for label, count in Counter(labels).most_common():
         counts[loose_label(label)][_cased_label(label)] += count
         example.setdefault(_cased_label(label), label)
@@ -59,7 +60,9 @@ def require_clear_spellings(target: str, labels: Sequence[str]) -> None:
             rivals = [example[spelling] for spelling in spellings]
             raise InputError(
                 f"'{target}' holds {examples(rivals, 9)}, which differ only in letter case. List the classes with "
-                "--classes: name each of these spellings to keep them apart, or only one of them to merge them."
+                "--classes: name each of these spellings to keep them apart, or only one of them to merge them.",
+                option="classes",
+                choices=example.values(),
             )
 
 

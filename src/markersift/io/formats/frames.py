@@ -1,0 +1,80 @@
+"""DataFrames and Parquet files, as grids with the column names on top, so that they may have any layout a CSV may."""
+
+import numpy as np
+import pandas as pd
+
+from markersift.extras import import_optional
+from markersift.io.context import ReadContext
+from markersift.io.failures import library_errors
+from markersift.io.formats.sources import Source
+from markersift.io.limits import require_cells
+from markersift.io.pairing import has_default_index
+from markersift.io.tables.cells import Kind
+from markersift.io.tables.grid import Grid
+from markersift.io.tables.text_rows import style_of
+from markersift.io.tables.typed import parse_all, text_of
+
+_WORDS_TO_SNIFF = 200
+"""Of each column. It only saves time."""
+
+
+def read_parquet(source: Source, context: ReadContext) -> Grid:
+    """Read a Parquet file."""
+    parquet = import_optional("pyarrow.parquet", "parquet")
+    with source.open() as stream, library_errors():
+        file = parquet.ParquetFile(stream)
+        require_cells(file.metadata.num_rows, file.metadata.num_columns)
+        frame = file.read().to_pandas()
+    if _has_labels(frame.index):
+        frame = _with_index_as_columns(frame)
+    return _grid_of(frame, context)
+
+
+def read_frame(frame: pd.DataFrame, context: ReadContext) -> Grid:
+    """A user's DataFrame as the grid that it would give from a file, which has no empty rows."""
+    require_cells(*frame.shape)
+    has_own_numbers = not has_default_index(frame.index)
+    if _has_labels(frame.index) or (has_own_numbers and not _has_column_of_names(frame)):
+        frame = _with_index_as_columns(frame)
+    is_filled = frame.notna().to_numpy().any(axis=1)
+    return _grid_of(frame, context).take(np.flatnonzero([True, *is_filled]))
+
+
+def _has_labels(index: pd.Index) -> bool:
+    return index.names != [None] or index.dtype.kind not in "iu"
+
+
+def _has_column_of_names(frame: pd.DataFrame) -> bool:
+    """Whether a text column tells most rows apart. A bare index of numbers is then only left over from filtering."""
+    worded = frame.select_dtypes(exclude=["number", "bool"])
+    return any(len(set(text_of(column))) > len(frame) / 2 for _, column in worded.items())
+
+
+def _with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    frame = frame.copy(deep=False)
+    frame.columns = [str(name) for name in frame.columns]
+    return frame.reset_index(names=[name or "" for name in frame.index.names], allow_duplicates=True)
+
+
+def _grid_of(frame: pd.DataFrame, context: ReadContext) -> Grid:
+    """Columns of numbers are taken as they are, without a detour through text."""
+    names = [str(name) for name in frame.columns]
+    is_numeric = np.array([dtype.kind in "biuf" for dtype in frame.dtypes], dtype=bool)
+    numbers = np.full((len(frame) + 1, len(names)), np.nan)
+    numbers[1:, is_numeric] = frame.iloc[:, is_numeric].to_numpy(float, na_value=np.nan)
+    kinds = np.where(np.isnan(numbers), np.int8(Kind.MISSING), np.int8(Kind.NUMBER))
+    kinds[0] = Kind.TEXT
+
+    words = {position: text_of(frame.iloc[:, position]) for position in np.flatnonzero(~is_numeric)}
+    first_words = (list(dict.fromkeys(cells))[:_WORDS_TO_SNIFF] for cells in words.values())
+    style = style_of((word for some in first_words for word in some), "", context)
+    for position, cells in words.items():
+        numbers[1:, position], kinds[1:, position] = parse_all(cells, style)
+
+    def text(axis: int, index: int) -> list[str]:
+        if axis == 1:
+            return [names[index], *text_of(frame.iloc[:, index])]
+        return names if index == 0 else text_of(frame.iloc[index - 1])
+
+    lines = np.arange(1, len(numbers) + 1)
+    return Grid.of(numbers, kinds, text, lines, np.full(len(numbers), len(names)))

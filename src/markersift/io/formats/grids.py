@@ -1,0 +1,19 @@
+"""The choice among the formats that hold rows and columns."""
+
+from markersift.io.context import ReadContext
+from markersift.io.formats.delimited import read_delimited
+from markersift.io.formats.frames import read_parquet
+from markersift.io.formats.sources import Source
+from markersift.io.formats.workbooks import read_workbook
+from markersift.io.tables.grid import Grid
+
+_OLD_EXCEL_SIGNATURE = b"\xd0\xcf\x11\xe0"
+
+
+def read_grid(source: Source, context: ReadContext) -> Grid:
+    """A file's cells, by the reader that its first bytes call for."""
+    if source.members or source.start.startswith(_OLD_EXCEL_SIGNATURE):
+        return read_workbook(source, context)
+    if source.start.startswith(b"PAR1"):
+        return read_parquet(source, context)
+    return read_delimited(source, context)

@@ -1,0 +1,104 @@
+"""Tables that come with the data: sample sheets, which describe its samples, and annotations of its features."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from markersift.errors import InputError
+from markersift.io.context import ReadContext
+from markersift.io.failures import naming_file
+from markersift.io.formats.frames import read_frame
+from markersift.io.formats.grids import read_grid
+from markersift.io.formats.sources import Source, open_source
+from markersift.io.names import unique
+from markersift.io.options import PathOrFrame, ReadOptions
+from markersift.io.table import Table, TextColumns
+from markersift.io.tables.header import split_at_header
+from markersift.io.tables.joining import join
+from markersift.prose import counted, examples
+
+
+class SideTable(NamedTuple):
+    """A table as text. Errors call it by its whole `path`, and notices by its shorter `name`."""
+
+    path: str
+    columns: TextColumns
+
+    @property
+    def name(self) -> str:
+        return Path(self.path).name
+
+
+def _read_side_table(source: "PathOrFrame | Source", path: str, options: ReadOptions) -> SideTable:
+    # The options on layout were given for the data. Only the names of columns help here.
+    context = ReadContext(ReadOptions(target=options.target, groups=options.groups, set_aside=options.set_aside))
+    with naming_file(path):
+        if isinstance(source, pd.DataFrame):
+            grid = read_frame(source, context)
+        else:
+            grid = read_grid(source if isinstance(source, Source) else open_source(Path(source)), context)
+        headed = split_at_header(grid, context)
+    return SideTable(path, {name: headed.text(position) for position, name in enumerate(unique(headed.names))})
+
+
+def _path_of(source: PathOrFrame, role: str) -> str:
+    return role if isinstance(source, pd.DataFrame) else str(source)
+
+
+def read_sample_sheets(options: ReadOptions) -> list[SideTable]:
+    """The sheets that the user gave."""
+    return [_read_side_table(source, _path_of(source, "the sample sheet"), options) for source in options.samples]
+
+
+def sample_sheets_among(candidates: Mapping[str, Source], table: Table, context: ReadContext) -> list[SideTable]:
+    """Of the tables that lie beside the spectra, those that name them."""
+    sheets = []
+    for path, source in candidates.items():
+        try:
+            sheet = _read_side_table(source, path, context.options)
+            join(table.samples, table.metadata, sheet.columns, sheet.name, context.trial())
+        except InputError:
+            context.note(f"Skipped '{path}', which is neither a two-column spectrum nor a sheet that names them.")
+        else:
+            sheets.append(sheet)
+    return sheets
+
+
+def possible_sample_names(sheets: Sequence[SideTable]) -> set[str]:
+    """The cells of the sheets' columns that tell most rows apart."""
+    names: set[str] = set()
+    for sheet in sheets:
+        for cells in sheet.columns.values():
+            if len(set(cells)) > len(cells) / 2:
+                names.update(cells)
+    return names
+
+
+def with_sample_sheet(table: Table, sheet: SideTable, context: ReadContext) -> Table:
+    """Add a sheet's columns. A later sheet fills in and overrides, so two cohorts' sheets can be given together."""
+    with naming_file(sheet.path):
+        joined = join(table.samples, table.metadata, sheet.columns, sheet.name, context)
+    metadata = dict(table.metadata)
+    for name, cells in joined.items():
+        earlier = metadata.get(name, cells)
+        metadata[name] = [cell or before for cell, before in zip(cells, earlier, strict=True)]
+    return replace(table, metadata=metadata)
+
+
+def with_annotations(table: Table, source: PathOrFrame, context: ReadContext) -> Table:
+    """Add the columns of a table with a row a feature, through whichever column names the most features."""
+    side = _read_side_table(source, _path_of(source, "the table of annotations"), ReadOptions())
+    frame = pd.DataFrame(side.columns)
+    key = max(frame, key=lambda name: frame[name].isin(table.features).sum())
+    matched = int(pd.Index(table.features).isin(frame[key]).sum())
+    if not matched:
+        raise InputError(
+            f"{side.path} names none of the features, such as {examples(table.features, 3)}.", option="annotations"
+        )
+    context.note(f"Annotated {counted(matched, 'feature')} from {side.name}.")
+    added = frame.drop_duplicates(key).set_index(key).reindex(table.features).reset_index(drop=True)
+    own = table.annotations.drop(columns=added.columns, errors="ignore")
+    return replace(table, annotations=pd.concat([own, added], axis=1))

@@ -1,0 +1,104 @@
+"""The rows under a header: leaving out notes, units and totals, and refusing rows that may have slipped."""
+
+import re
+
+import numpy as np
+
+from markersift.errors import InputError
+from markersift.io.context import ReadContext
+from markersift.io.names import folded
+from markersift.io.tables.cells import Kind
+from markersift.io.tables.grid import Grid, has_value, mostly_words
+from markersift.prose import counted
+
+_SUMMARY = re.compile(r"((grand |sub)?totals?|sum|summe|mean|average|median|sd|stdev|std|min|max|count)\W*")
+_UNIT = re.compile(
+    r"[\[(].*[\])]|.{0,6}/.{1,6}|%|units?|a\.?u\.?|years?|days?|k?g|[cm]?m|[mµμunp]m(ol)?|mmhg|ppm|°c|min|s"
+)
+_MOST_SUMMARY_ROWS = 6
+_MOST_ROWS_LISTED = 8
+_FEWEST_COLUMNS_FOR_A_TWO_CELL_NOTE = 5
+"""In a narrower table, two cells without numbers could well be a sample whose values are missing."""
+_FEWEST_SHORT_ROWS_BY_DESIGN = 3
+"""Some programs leave out the empty fields at the end of every row. Fewer short rows look like damage."""
+
+
+def require_even_rows(body: Grid, width: int, context: ReadContext) -> None:
+    """A row with a field too few or too many may have every later value under the wrong name."""
+    is_long = (body.take(columns=slice(width, None)).kinds != Kind.MISSING).any(axis=1)
+    if is_long.any():
+        row = is_long.argmax()
+        raise InputError(
+            f"Row {body.lines[row]} has {body.lengths[row]} fields, but the header has {width}. "
+            "Is there a stray separator, or a decimal comma in a comma-separated file?"
+        )
+    short = np.flatnonzero(body.lengths < min(width, np.median(body.lengths)))
+    if not len(short):
+        return
+    line = body.lines[short[0]]
+    if len(short) < _FEWEST_SHORT_ROWS_BY_DESIGN:
+        raise InputError(
+            f"Row {line} has {counted(body.lengths[short[0]], 'field')}, but the header has {width}. "
+            "Is the file truncated, or a quotation mark left open?"
+        )
+    context.note(f"{counted(len(short), 'row')} end early, such as row {line}. The rest of each is missing.")
+
+
+def without_extra_rows(body: Grid, names: list[str], context: ReadContext) -> Grid:
+    """Drop notes, a row of units, repeats of the header, and totals."""
+    reasons = _rows_without_data(body, names)
+    others = [row for row in range(body.shape[0]) if row not in reasons]
+    reasons |= _summary_rows(body, others)
+    if reasons:
+        listed = [f"{body.lines[row]} ({reasons[row]})" for row in sorted(reasons)[:_MOST_ROWS_LISTED]]
+        context.note(f"Left out {counted(len(reasons), 'row')} without data: {', '.join(listed)}.")
+    return body.take(np.setdiff1d(np.arange(body.shape[0]), list(reasons)))
+
+
+def _rows_without_data(body: Grid, names: list[str]) -> dict[int, str]:
+    """What each row is that has no values and is no sample."""
+    is_value = has_value(body.kinds)
+    has_numeric_column = (~mostly_words(body.kinds) & is_value.any(axis=0)).any()
+    row_has_value = is_value.any(axis=1)
+    last_with_value = np.flatnonzero(row_has_value).max(initial=-1)
+    reasons = {}
+    for row in np.flatnonzero(~row_has_value).tolist():
+        cells = body.row(row)
+        present = [folded(cell) for cell in cells if cell]
+        is_below_data = has_numeric_column and row > last_with_value
+        if _is_note(len(present), body.lengths[row], len(names), is_below_data):
+            reasons[row] = "a note"
+        elif cells == names:
+            reasons[row] = "the header again"
+        elif row == 0 and has_numeric_column and (body.kinds[row] == Kind.TEXT).any() and _are_units(present):
+            reasons[row] = "units"
+    return reasons
+
+
+def _is_note(filled: int, fields: int, columns: int, is_below_data: bool) -> bool:
+    """Whether a row without values is a remark, by its counts of filled cells and of fields."""
+    if filled == 1 and columns > 1:
+        return columns > 2 or is_below_data or fields == 1
+    is_pair = filled == 2 and fields == 2  # Such as 'Exported,2024-01-05'.
+    return is_pair and is_below_data and columns >= _FEWEST_COLUMNS_FOR_A_TWO_CELL_NOTE
+
+
+def _are_units(cells: list[str]) -> bool:
+    return sum(bool(_UNIT.fullmatch(cell)) for cell in cells) > len(cells) / 2
+
+
+def _summary_rows(body: Grid, rows: list[int]) -> dict[int, str]:
+    """The totals, means and the like at the end of some rows, each with its label."""
+    filled = (body.kinds != Kind.MISSING).sum(axis=1)
+    labels = {}
+    for row in reversed(rows[-_MOST_SUMMARY_ROWS:]):
+        words = np.flatnonzero(body.kinds[row] == Kind.TEXT)
+        if len(words) != 1:
+            break
+        label = folded(body.take(columns=words).row(row)[0])
+        # A sample may be called Max, but then it has its other descriptions too, or there are none.
+        is_a_name = label == "max" and filled[row] == filled.max()
+        if is_a_name or not _SUMMARY.fullmatch(label):
+            break
+        labels[row] = label
+    return labels

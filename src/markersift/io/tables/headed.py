@@ -1,0 +1,112 @@
+"""A grid whose columns have names, and the measurements in it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from markersift.errors import InputError
+from markersift.io.context import ReadContext
+from markersift.io.names import find, folded
+from markersift.io.tables.cells import Kind
+from markersift.io.tables.grid import Grid, Selection, mostly_words
+from markersift.prose import counted, examples
+
+
+@dataclass(frozen=True)
+class HeadedGrid:
+    """The header's `names`, the `body` under it, and the rows `above` it."""
+
+    names: list[str]
+    body: Grid
+    above: Grid
+
+    def position(self, *spellings: str) -> int | None:
+        """The column that goes by the first of these names that any does, in any letter case."""
+        for spelling in spellings:
+            if folded(spelling) in self._positions:
+                return self._positions[folded(spelling)]
+        return None
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        positions: dict[str, int] = {}
+        for position, name in enumerate(self.names):
+            positions.setdefault(folded(name), position)
+        return positions
+
+    def require_column(self, name: str, option: str) -> int:
+        """The position of a column that the user named in an option."""
+        position = find(name, self.names)
+        if position is None:
+            raise InputError(
+                f"It has no column '{name}'. Its columns are {examples(self.names, 12)}.",
+                option=option,
+                choices=self.names,
+            )
+        return position
+
+    @cached_property
+    def is_worded(self) -> NDArray:
+        """Which columns hold mostly words."""
+        return mostly_words(self.body.kinds)
+
+    def numbers(self, position: int | None) -> NDArray:
+        """A column's values. They are all NaN where there is no such column."""
+        if position is None:
+            return np.full(self.body.shape[0], np.nan)
+        return self.body.take(columns=[position]).numbers()[:, 0]
+
+    def text(self, position: int) -> list[str]:
+        """A column as text, with numbers respelt only where a locale's spelling would hide their value."""
+        column = self.body.take(columns=[position])
+        cells = column.column(0)
+        values = column.numbers()[:, 0].tolist()
+        for row in np.flatnonzero(column.kinds[:, 0] == Kind.NUMBER).tolist():
+            if not _spells_plainly(cells[row], values[row]):
+                cells[row] = f"{values[row]:.15g}"
+        return cells
+
+    def take_rows(self, rows: Selection) -> "HeadedGrid":
+        return HeadedGrid(self.names, self.body.take(rows), self.above)
+
+
+def _spells_plainly(text: str, value: float) -> bool:
+    try:
+        return float(text) == value
+    except ValueError:
+        return False
+
+
+def measurements(body: Grid, features: list[str], context: ReadContext) -> NDArray:
+    """The values of cells, of shape (samples, features), with notices of those that were not plain numbers."""
+    kinds = body.kinds
+    if not kinds.size:
+        raise InputError(
+            "It has no columns of numbers to use as features. Are --separator and --header right?", option="separator"
+        )
+
+    def count(kind: Kind) -> int:
+        return int(np.count_nonzero(kinds == kind))
+
+    def first(kind: Kind) -> str:
+        row, column = np.unravel_index(np.argmax(kinds == kind), kinds.shape)
+        return body.where(int(row), int(column))
+
+    if count(Kind.AMBIGUOUS):
+        raise InputError(
+            f"{first(Kind.AMBIGUOUS)} could have a decimal or a thousands mark. Give --decimal . or --decimal ,",
+            option="decimal",
+            choices=(".", ","),
+        )
+    if censored := count(Kind.BOUND):
+        context.note(f"Read {counted(censored, 'censored value')} as the limit stated, such as {first(Kind.BOUND)}.")
+    if undetected := count(Kind.UNDETECTED):
+        context.note(f"Read {counted(undetected, 'undetected value')} as missing, such as {first(Kind.UNDETECTED)}.")
+    if words := count(Kind.TEXT):
+        affected = [features[position] for position in np.flatnonzero((kinds == Kind.TEXT).any(axis=0))]
+        context.note(
+            f"Read {counted(words, 'stray word')} in {examples(affected)} as missing, such as {first(Kind.TEXT)}."
+        )
+    return body.numbers()

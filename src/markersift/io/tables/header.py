@@ -1,0 +1,145 @@
+"""Finding a table's header among titles, group names and data."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from markersift.errors import InputError
+from markersift.io.context import ReadContext
+from markersift.io.names import IDENTIFIER, folded, numbered_column, shape_of
+from markersift.io.tables.body import require_even_rows, without_extra_rows
+from markersift.io.tables.cells import Kind
+from markersift.io.tables.grid import Grid, has_value
+from markersift.io.tables.headed import HeadedGrid
+
+_ROWS_TO_SEARCH = 60
+"""A header further down needs the option `header`."""
+_ROWS_TO_SEARCH_BY_NAME = 12
+"""Where only a wanted name marks the header. Each further row is one more in which data could pass for it."""
+# These two only save time.
+_DATA_ROWS_TO_SAMPLE = 500
+_COLUMNS_TO_COMPARE = 3000
+_LEAST_FILL_OF_A_TABLE_ROW = 0.6
+"""As a share of the cells in a usual row of data. Titles and notes fill fewer."""
+_LEAST_FILL_OF_A_HEADING_ROW = 0.5
+"""As a share of the cells in the fullest row of words."""
+_FEWEST_STEPS_OF_AN_AXIS = 10
+"""So many measurements in a row would hardly all rise or all fall by chance, as m/z values or wavelengths do."""
+
+
+def split_at_header(grid: Grid, context: ReadContext) -> HeadedGrid:
+    """Find the header and the data under it."""
+    if grid.shape[0] < 2:
+        raise InputError("It has no rows of data.")
+    row, has_header = _first_row(grid, context)
+    body = grid.take(slice(row + 1 if has_header else row, None))
+    _require_rows(body)
+
+    width = int(np.median(body.lengths))
+    if not has_header:
+        names = [numbered_column(position) for position in range(grid.shape[1])]
+    elif width == grid.lengths[row] + 1 and (body.kinds[:, width - 1] != Kind.MISSING).any():
+        names = ["", *grid.row(row)[:-1]]  # R writes no name over its row names.
+    else:
+        names = grid.row(row)
+        width = int(grid.lengths[row])
+    body = without_extra_rows(body, names, context)
+    _require_rows(body)
+    require_even_rows(body, width, context)
+
+    is_used = (body.kinds != Kind.MISSING).any(axis=0)
+    if has_header:
+        is_used |= np.array([bool(name) for name in names], dtype=bool)
+    used = np.flatnonzero(is_used)
+    if not len(used):
+        raise InputError("It has no rows of data.")
+    return HeadedGrid(
+        [names[position] for position in used.tolist()], body.take(columns=used), grid.take(slice(row), used)
+    )
+
+
+def _require_rows(body: Grid) -> None:
+    if not body.shape[0]:
+        raise InputError("It has no rows of data under its header.")
+
+
+def _first_row(grid: Grid, context: ReadContext) -> tuple[int, bool]:
+    """The table's first row, and whether it names the columns."""
+    line = context.use("header")
+    if line is not None:
+        return int(np.searchsorted(grid.lines, line)), line > 0
+    row, has_header = _guess_first_row(grid, context)
+    if has_header:
+        context.note(f"The header is row {grid.lines[row]}.", "header", int(grid.lines[row]))
+    else:
+        context.note("Found no header, so columns go by number.", "header", 0)
+    return row, has_header
+
+
+def _guess_first_row(grid: Grid, context: ReadContext) -> tuple[int, bool]:
+    top = grid.kinds[:_ROWS_TO_SEARCH]
+    data = grid.kinds[min(grid.shape[0] // 2, _ROWS_TO_SEARCH) :][:_DATA_ROWS_TO_SAMPLE]
+    is_numeric_column = has_value(data).sum(axis=0) > (data == Kind.TEXT).sum(axis=0)
+    # Words over the numeric columns are group names, column names, units or labels.
+    is_worded_row = (top[:, is_numeric_column] == Kind.TEXT).sum(axis=1) > is_numeric_column.sum() / 2
+    last = _last_heading_row(top, data, is_numeric_column, is_worded_row)
+
+    names = set(map(folded, context.telling_names))
+    # Features called 1, 2, … can mark only a header that has no words: any other row may hold those numbers too.
+    names_and_numbers = names if is_worded_row.any() else names.union(context.expected_features)
+    narrow = grid.take(columns=slice(_COLUMNS_TO_COMPARE))
+
+    def merit(row: int) -> tuple[bool, int]:
+        """Whether a row holds a wanted name, and then how many different names it has."""
+        cells = [folded(cell) for cell in narrow.row(row) if cell]
+        distinct = len(set(cells))
+        wanted = names_and_numbers if row <= last else names
+        # In the first cell, a wanted name may be a label row's.
+        has_wanted_name = not wanted.isdisjoint(cells[1:]) and distinct > len(cells) / 2
+        if row > last:
+            return has_wanted_name, 0
+        has_blank_corner = len(cells) == narrow.shape[1] - 1
+        return has_wanted_name, distinct + 1 if has_blank_corner else distinct
+
+    searches_by_name = bool(names_and_numbers) and not is_worded_row.any()
+    row = max(range(min(len(top), _ROWS_TO_SEARCH_BY_NAME) if searches_by_name else last + 1), key=merit)
+    has_wanted_name, _ = merit(row)
+    is_last_row = row + 1 == grid.shape[0]
+    if is_worded_row[row] or has_wanted_name or not is_numeric_column.any() or is_last_row:
+        return row, True
+    return row, _numbers_are_names(grid, row, is_numeric_column, names_and_numbers)
+
+
+def _last_heading_row(top: NDArray, data: NDArray, is_numeric_column: NDArray, is_worded_row: NDArray) -> int:
+    """The lowest row that could be the header by its look, from the kinds of the `top` rows and of some `data`."""
+    filled = (top != Kind.MISSING).sum(axis=1)
+    if is_worded_row.any():
+        is_full = filled >= _LEAST_FILL_OF_A_HEADING_ROW * filled[is_worded_row].max()
+        last = int(np.argmax(is_worded_row & is_full))
+        while last + 1 < len(top) and is_worded_row[last + 1]:
+            last += 1
+        return last
+    if not is_numeric_column.any():
+        return int(np.argmax(filled))
+    usually_filled = np.median((data != Kind.MISSING).sum(axis=1))
+    more_than_a_title = min(filled.max(), 2)
+    return int(np.argmax(filled >= max(_LEAST_FILL_OF_A_TABLE_ROW * usually_filled, more_than_a_title)))
+
+
+def _numbers_are_names(grid: Grid, row: int, is_numeric_column: NDArray, wanted: set[str]) -> bool:
+    """Whether a first row with numbers in the numeric columns is a header, as of m/z values, or a sample."""
+    values = grid.take([row], np.flatnonzero(is_numeric_column)).numbers()[0]
+    steps = np.diff(values[~np.isnan(values)])
+    if len(steps) >= _FEWEST_STEPS_OF_AN_AXIS and (np.all(steps > 0) or np.all(steps < 0)):
+        return True
+    if grid.lengths[row] == grid.lengths[row + 1] - 1:  # As R writes it.
+        return True
+
+    narrow = grid.take(columns=slice(_COLUMNS_TO_COMPARE))
+    cells = narrow.row(row)
+    corner = folded(cells[0])
+    if IDENTIFIER.fullmatch(corner) or corner in wanted:
+        return True
+    # A sample's words look like the next sample's, as 's1' and 's2' do. A header's look like none of them.
+    below = narrow.row(row + 1)
+    words = np.flatnonzero(narrow.kinds[row] == Kind.TEXT).tolist()
+    return bool(words) and all(shape_of(cells[position]) != shape_of(below[position]) for position in words)

@@ -1,0 +1,158 @@
+"""Joining a sample sheet to samples by identifier, never by position."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from markersift.errors import InputError
+from markersift.io.context import ReadContext
+from markersift.io.names import IDENTIFIER, RAW_EXTENSION, SAMPLE_NAME, folded
+from markersift.io.table import TextColumns
+from markersift.prose import counted, examples
+
+_DECORATION = re.compile(
+    r"^(lfq[ .]intensity|intensity|ibaq|abundance|area|datafile)[ .:]+"
+    r"|[ .:]((filtered )?peak[ .](area|height)|(maxlfq[ .])?intensity|area|height|\(f\d+\))$"
+)
+
+
+class _Link(NamedTuple):
+    """A way to join: the sheet's `column`, what each sample is called there, and the sheet's `rows` for each name."""
+
+    column: str
+    names: Sequence[str]
+    rows: dict[str, list[int]]
+
+    @property
+    def samples_matched(self) -> int:
+        return sum(name in self.rows for name in self.names)
+
+
+def _bare_path(name: str) -> str:
+    path = _DECORATION.sub("", folded(name)).replace("\\", "/").rstrip("/")
+    return RAW_EXTENSION.sub("", path)
+
+
+def _end_of_path(name: str, parts: int) -> str:
+    return "/".join(_bare_path(name).split("/")[-parts:])
+
+
+def loose_key(name: str) -> str:
+    """A name without its folder, extension or decoration, and as R or a spreadsheet may have respelt it."""
+    name = re.sub(r"^x(?=\d)", "", _end_of_path(name, 1))
+    if name.isdecimal():
+        return name.lstrip("0") or "0"
+    return re.sub(r"[\W_]", "_", name)
+
+
+_SPELLINGS: tuple[Callable[[str], str], ...] = (
+    str,
+    folded,
+    _bare_path,
+    *(partial(_end_of_path, parts=parts) for parts in (3, 2, 1)),
+    loose_key,
+)
+"""From the strictest to the loosest."""
+
+
+def join(
+    samples: Sequence[str] | None, known: TextColumns, sheet: TextColumns, sheet_name: str, context: ReadContext
+) -> TextColumns:
+    """A sheet's columns in the order of the samples, empty for those it lacks.
+
+    A sheet that names no sample can still join through a column that it shares with `known`, such as the patient,
+    or through the folders that spectra lie in.
+    """
+    link = _best_link(samples, known, sheet)
+    if not link.rows and samples is None:
+        raise InputError("The data has no sample identifiers to join it by, and rows are never joined by position.")
+    if not link.rows:
+        most_varied = max(sheet.values(), key=lambda cells: len(set(cells)))
+        raise InputError(
+            f"It names none of the samples. The data has {examples(link.names, 3)}, "
+            f"and the sheet has {examples(most_varied, 3)}. Add a column that spells the samples as the data does."
+        )
+    _require_one_to_one(link, sheet)
+    _note_unmatched(link, sheet, sheet_name, context)
+
+    joined = {}
+    for heading, cells in sheet.items():
+        joined[heading] = [cells[link.rows[name][0]] if name in link.rows else "" for name in link.names]
+    return joined
+
+
+def _best_link(samples: Sequence[str] | None, known: TextColumns, sheet: TextColumns) -> _Link:
+    best = _link_by_any_column(samples, sheet) if samples else _Link("", [], {})
+    for heading, cells in sheet.items():
+        if heading in known and len(set(cells)) == len(cells):
+            shared = _Link(heading, known[heading], _matching_rows(known[heading], cells))
+            if shared.samples_matched > best.samples_matched:
+                best = shared
+    for heading in "spot", "folder":
+        if not best.rows and heading in known:
+            by_folder = _link_by_any_column(known[heading], sheet)
+            if by_folder.rows:
+                best = by_folder
+    return best
+
+
+def _link_by_any_column(names: Sequence[str], sheet: TextColumns) -> _Link:
+    """Through the column that matches most rows. In a tie the headings decide, and then being first."""
+    matches = {heading: _matching_rows(names, cells) for heading, cells in sheet.items()}
+    first_heading = next(iter(sheet))
+
+    def merit(heading: str) -> tuple[int, bool, bool]:
+        rows_matched = len({rows[0] for rows in matches[heading].values()})
+        is_called_sample = bool(SAMPLE_NAME.fullmatch(folded(heading)))
+        is_identifier = bool(IDENTIFIER.fullmatch(folded(heading))) or heading == first_heading
+        return rows_matched, is_called_sample, is_identifier
+
+    best = max(sheet, key=merit)
+    for rival in sheet:
+        if merit(rival) == merit(best) and matches[rival] != matches[best]:
+            raise InputError(
+                f"The samples ({examples(names, 3)}) match both '{best}' and '{rival}', in different ways. "
+                "Call the right column 'sample'."
+            )
+    return _Link(best, names, matches[best])
+
+
+def _matching_rows(names: Sequence[str], cells: Sequence[str]) -> dict[str, list[int]]:
+    """Each name's rows, under the strictest spelling that gives it any."""
+    found: dict[str, list[int]] = {}
+    for spelt in _SPELLINGS:
+        waiting = [name for name in names if name and name not in found]
+        if not waiting:
+            break
+        rows = defaultdict(list)
+        for row, cell in enumerate(cells):
+            rows[spelt(cell)].append(row)
+        for name in waiting:
+            if spelt(name) in rows:
+                found[name] = rows[spelt(name)]
+    return found
+
+
+def _require_one_to_one(link: _Link, sheet: TextColumns) -> None:
+    keys = sheet[link.column]
+    claimants = defaultdict(list)
+    for name, rows in link.rows.items():
+        claimants[rows[0]].append(name)
+        contents = {tuple(cells[row] for cells in sheet.values()) for row in rows}
+        if len(contents) > 1:
+            rivals = examples(keys[row] for row in rows)
+            raise InputError(f"The match is ambiguous: the sample '{name}' fits rows that differ, {rivals}.")
+    for row, names in claimants.items():
+        if len(set(map(folded, names))) > 1:
+            raise InputError(f"The match is ambiguous: the samples {examples(names)} all fit its '{keys[row]}'.")
+
+
+def _note_unmatched(link: _Link, sheet: TextColumns, sheet_name: str, context: ReadContext) -> None:
+    context.note(f"Joined {sheet_name} by its column '{link.column}'.")
+    if absent := [name for name in link.names if name not in link.rows]:
+        context.note(f"{sheet_name} lacks {counted(len(absent), 'sample')}: {examples(absent, 20)}.")
+    used = {row for rows in link.rows.values() for row in rows}
+    if spare := [cell for row, cell in enumerate(sheet[link.column]) if row not in used and cell]:
+        context.note(f"The data lacks {counted(len(spare), 'sample')} of {sheet_name}: {examples(spare, 20)}.")

@@ -1,0 +1,56 @@
+"""Between pandas' typed columns and cells of text."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from markersift.io.tables.cells import Kind, Style, parse, sniff_style
+
+
+class Numbers(NamedTuple):
+    """A column as numbers.
+
+    Attributes
+    ----------
+    values : ndarray of shape (cells,)
+        NaN for gaps, for undetected values and for words.
+    is_word : ndarray of shape (cells,)
+        Which cells hold text that is neither a number nor a way to write a gap.
+    """
+
+    values: NDArray[np.float64]
+    is_word: NDArray[np.bool_]
+
+
+def numbers_in(cells: Iterable[object]) -> Numbers:
+    """Read a column of metadata as measurements are read: '<5' is 5, '2,5' is 2.5, and 'n/a' is a gap.
+
+    A cell such as '1,234' counts as a word unless the other cells show what the comma means.
+    """
+    column = cells if isinstance(cells, pd.Series) else pd.Series(list(cells))
+    if column.dtype.kind in "biuf":
+        return Numbers(column.to_numpy(float, na_value=np.nan), np.zeros(len(column), dtype=bool))
+    text = text_of(column)
+    # The readers respell plain numbers with a point, but leave a limit such as '<0,5' as the file has it.
+    style = sniff_style((cell for cell in text if not cell.startswith(("<", ">", "*"))), "", None)
+    values, kinds = parse_all(text, style)
+    return Numbers(values, (kinds == Kind.TEXT) | (kinds == Kind.AMBIGUOUS))
+
+
+def parse_all(cells: Sequence[str], style: Style) -> tuple[NDArray[np.float64], NDArray[np.int8]]:
+    """The value and the kind of each cell. Each distinct cell is parsed once."""
+    parsed = {cell: parse(cell, style) for cell in set(cells)}
+    values = np.array([parsed[cell][0] for cell in cells], dtype=float)
+    kinds = np.array([parsed[cell][1] for cell in cells], dtype=np.int8)
+    return values, kinds
+
+
+def text_of(column: pd.Series) -> list[str]:
+    """A typed column as a file would spell it."""
+    cells = ["" if is_gap else str(cell) for cell, is_gap in zip(column, column.isna(), strict=True)]
+    if column.dtype.kind == "f":
+        return [cell.removesuffix(".0") for cell in cells]
+    return cells
