@@ -1,6 +1,13 @@
 """Every public table, with the options that it needs."""
 
+import re
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
 import pytest
+from scipy.io import loadmat
 
 from markersift import InputError, read
 
@@ -108,3 +115,97 @@ def test_rank_runs_on_maxquant_and_on_the_published_workbook(data, command):
         True,
         True,
     )
+
+
+def sample_rows(path, index=None, **options):
+    reader = pd.read_excel if path.endswith(".xlsx") else pd.read_csv
+    frame = reader(path, **options)
+    return frame if index is None else frame.set_index(index)
+
+
+def feature_rows(path, index, sample, **options):
+    """The columns that the pattern `sample` matches, as rows that are named by its group."""
+    frame = pd.read_csv(path, **{"sep": "\t", "low_memory": False} | options).set_index(index)
+    names = {column: match[1] for column in frame if (match := re.fullmatch(sample, column))}
+    return frame[list(names)].rename(columns=names).T
+
+
+def maxquant(path):
+    frame = feature_rows(path, "Majority protein IDs", "LFQ intensity (.+)")
+    return frame.rename(columns=lambda proteins: proteins.split(";")[0]).replace(0, np.nan)
+
+
+def mztab(path):
+    lines = [line.split("\t") for line in Path(path).read_text().splitlines() if line.startswith(("SMH", "SML"))]
+    frame = pd.DataFrame(lines[1:], columns=lines[0]).set_index("SML_ID").filter(like="abundance_assay")
+    return frame.mask(frame == "null").T.reset_index(drop=True)
+
+
+def olink(path):
+    frame = pd.read_csv(path).query("not SampleID.str.startswith('CONTROL')")
+    return frame.pivot(index="SampleID", columns="Assay", values="NPX")
+
+
+def matlab(path):
+    return pd.DataFrame(loadmat(path)["X"]).rename(columns=lambda position: f"column_{position + 1}")
+
+
+def h5ad(path):
+    import anndata
+
+    return anndata.read_h5ad(path).to_df()
+
+
+def cancerseek(path):
+    frame = pd.read_excel(path, "Table S6", header=2, index_col="Sample ID #").dropna(subset="Tumor type")
+    return frame.map(lambda cell: str(cell).strip("*"))
+
+
+# The file, its options, and the same table by pandas alone. Rows without names are compared by position.
+VALUES = [
+    ("pima/diabetes.csv", {"target": "Outcome"}, sample_rows),
+    (
+        "pima/pima-indians-diabetes.csv",
+        {"target": "9"},
+        partial(sample_rows, names=[f"column_{number}" for number in range(1, 10)]),
+    ),
+    ("maldi-milk/train.csv.gz", {"target": "Percent_milk"}, sample_rows),
+    ("mice-protein/Data_Cortex_Nuclear.csv", {"target": "class"}, partial(sample_rows, index="MouseID")),
+    ("metaboanalyst/human_cachexia.csv", {"target": "Muscle loss"}, partial(sample_rows, index="Patient ID")),
+    ("stabl-covid/Proteomics.csv", {}, partial(sample_rows, index_col=0)),
+    ("cimcb/ST001047.xlsx", {"target": "Class"}, partial(sample_rows, index="SampleID", sheet_name="Data")),
+    (SEEK, {"target": "Tumor type", "exclude": "CancerSEEK Logistic Regression Score"}, cancerseek),
+    ("madelon/madelon.mat", {}, matlab),
+    ("fmt-h5ad/example.h5ad", {}, h5ad),
+    (MAXQUANT, {}, maxquant),
+    ("fmt-diann/report.pg_matrix.tsv", {}, partial(feature_rows, index="Protein.Group", sample=r"(.+\.d)")),
+    (
+        "fmt-fragpipe/combined_protein.tsv",
+        {"quantity": "Total Intensity", "zeros": "keep"},
+        partial(feature_rows, index="Protein ID", sample=r"(\S+) Total Intensity"),
+    ),
+    (
+        "fmt-mzmine/FeatureMatrix.csv",
+        {"zeros": "keep"},
+        partial(feature_rows, index="row ID", sample="(.+) Peak area", sep=","),
+    ),
+    (
+        "fmt-msdial/MSDIAL_Alignment_result_LC-MS.txt",
+        {"zeros": "keep"},
+        partial(feature_rows, index="Alignment ID", sample="(.+)", skiprows=4),
+    ),
+    ("fmt-xcms/faahko/data.csv", {}, lambda path: pd.read_csv(path, sep="\t").T),
+    ("fmt-mztab-m/MTBLS263.mztab", {}, mztab),
+    ("fmt-olink/npx_data1_long.csv.gz", {"target": "Treatment"}, olink),
+]
+
+
+@pytest.mark.parametrize(("path", "options", "by_pandas"), VALUES, ids=[row[0] for row in VALUES])
+def test_every_value_is_the_one_that_pandas_reads(data, path, options, by_pandas):
+    cohort = read(data / path, **options)
+    reference = by_pandas(str(data / path)).rename(columns=lambda name: " ".join(str(name).split()))
+    if not isinstance(reference.index, pd.RangeIndex):
+        reference = reference.rename(index=str).loc[cohort.X.index]
+    np.testing.assert_allclose(cohort.X, reference[cohort.X.columns].astype(float), rtol=1e-12)
+    if options.get("target") in reference:
+        assert cohort.y.tolist() == reference[options["target"]].tolist()

@@ -1,7 +1,9 @@
 """Who is blamed when reading fails."""
 
 import numpy as np
+import pandas as pd
 import pytest
+from scipy.io import savemat
 
 from markersift import InputError, read
 
@@ -33,3 +35,28 @@ def test_a_lack_of_memory_is_called_that(path, monkeypatch):
     fail_in_our_own_code(monkeypatch, MemoryError())
     with pytest.raises(InputError, match=f"not enough memory to read .*{path.name}"):
         read(path)
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "parquet", "npz", "mat", "csv.gz", "zip"])
+def test_a_file_with_wrong_bytes_is_read_or_named_but_never_crashes(tmp_path, kind):
+    path = tmp_path / f"table.{kind}"
+    frame = pd.DataFrame(np.eye(4), list("abcd")).add_prefix("m")
+    writers = {
+        "xlsx": frame.to_excel,
+        "parquet": frame.to_parquet,
+        "npz": lambda path: np.savez(path, X=frame),
+        "mat": lambda path: savemat(path, {"X": frame.to_numpy()}, do_compression=True),
+    }
+    writers.get(kind, frame.to_csv)(path)
+    sound = path.read_bytes()
+    messages = []
+    for position in range(0, len(sound), len(sound) // 25):
+        damaged = bytearray(sound)
+        damaged[position] ^= 0xFF
+        path.write_bytes(damaged)
+        try:
+            read(path)
+        except InputError as error:
+            messages.append(str(error))
+    assert messages
+    assert all(path.name in message for message in messages)

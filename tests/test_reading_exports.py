@@ -135,3 +135,16 @@ def test_a_dia_nn_report_gives_genes_and_refuses_a_precursors_quantity(write):
     assert cohort.annotations.loc["P2"].to_dict() == {"gene": "ALB", "description": "Albumin"}
     with pytest.raises(InputError, match=r"'Precursor\.Quantity' has several values for 'P1' in the run 'a'"):
         read(report, quantity="Precursor.Quantity")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("Run|Protein.Group|Q.Value|PG.MaxLFQ\na|P1|0.5|100\nb|P1|0.5|300\n", "Every precursor has a q-value above"),
+        ("Run|Channel|Protein.Group|PG.MaxLFQ\na|0|P1|100\na|4|P1|300\n", "more than one Channel"),
+        ("SampleID|Assay|AssayType|NPX\na|Inc|inc_ctrl|1\nb|Inc|inc_ctrl|2\n", "only Olink's control assays"),
+    ],
+)
+def test_an_export_without_one_value_for_each_feature_is_refused(write, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(write(content))

@@ -1,4 +1,7 @@
-"""Options that do not apply to a file."""
+"""Options: those that do not apply to a file, and those that errors and notices point to."""
+
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -64,3 +67,38 @@ def test_an_option_that_the_reader_did_not_use_is_refused(folder, name, option, 
 )
 def test_an_option_that_agrees_with_the_reader_is_accepted(folder, name, options):
     pd.testing.assert_frame_equal(read(folder / name, **options).X, read(folder / name).X)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "option", "choice"),
+    [
+        ("table.xlsx", {"sheet": "Data"}, "sheet", "Sheet1"),
+        ("table.csv", {"target": "staus"}, "target", "status"),
+        ("table.csv", {"target": "status", "classes": "sick"}, "classes", "ill"),
+        ("table.csv", {"identifier": "tube"}, "identifier", "sample"),
+        ("table.csv", {"separator": "comma,"}, "separator", "tab"),
+        ("mzmine.csv", {"quantity": "height"}, "quantity", "area"),
+    ],
+)
+def test_an_error_carries_its_option_and_the_choices(folder, name, options, option, choice):
+    with pytest.raises(InputError) as refusal:
+        read(folder / name, **options)
+    assert refusal.value.option == option
+    assert choice in refusal.value.choices
+
+
+def test_the_values_in_the_notices_repeat_the_reading(folder):
+    cohort = read(folder / "table.csv")
+    guesses = {notice.option: notice.value for notice in cohort.notices if notice.option}
+    assert guesses == {"separator": "comma", "header": 1, "samples_in": "rows", "identifier": "sample"}
+    pd.testing.assert_frame_equal(read(folder / "table.csv", **guesses).X, cohort.X)
+
+
+def test_an_unknown_keyword_is_a_type_error(folder):
+    with pytest.raises(TypeError, match=r"'traget'.*'target'"):
+        read(folder / "table.csv", traget="status")
+
+
+def test_declaring_the_options_imports_nothing_heavy():
+    code = "import sys, markersift.io.options; print({'numpy', 'pandas'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"

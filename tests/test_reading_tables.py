@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from scipy.io import savemat
 
 from markersift import InputError, read
+from markersift.io.tables.typed import numbers_in
 
 CLEAN = "sample,status,urea,CRP µg/L\nNA,ill,1.5,1200.25\n007,well,-2.5,3\n309_1,ill,,4.125\n1e3,well,4,5\n"
 EXPECTED = pd.DataFrame(
@@ -272,3 +273,33 @@ def test_stray_spellings_and_retyped_words_are_merged(load):
     cohort = load(labelled({"Control": 6, "control": 5, "CONTROL ": 4, "KO": 9, "ko": 2}), target="type")
     assert cohort.y.value_counts().to_dict() == {"Control": 15, "KO": 11}
     assert said(cohort, "Read 'KO', 'ko' as one class")
+
+
+def test_qc_samples_and_blanks_are_kept_as_references(load):
+    text = (
+        "sample,status,sample type,order,a,b\ns1,ill,,1,1,9\nq1,QC,,2,2,9\nb1,,Blank,3,0,9\n"
+        "s2,well,,4,4,9\nq2,well,pool,5,5,9\nx,,,6,6,9\n"
+    )
+    cohort = load(text, target="status", set_aside="order", exclude="b", zeros="missing")
+    references = cohort.references
+    assert list(cohort.X.index) == ["s1", "s2"]
+    assert references.roles.to_dict() == {"q1": "qc", "b1": "blank", "q2": "qc"}
+    assert references.metadata["order"].tolist() == ["2", "3", "5"]
+    assert list(references.X) == ["a"]
+    np.testing.assert_array_equal(references.X["a"], [2, np.nan, 5])
+    assert load(text).references is None
+
+
+@pytest.mark.parametrize(
+    ("cells", "values", "words"),
+    [
+        (["<5", "2,5", "1.200,5", "", None, "n/a", "<LOD"], [5, 2.5, 1200.5, *[np.nan] * 4], []),
+        (["1.234", "<0,5", "high"], [1.234, 0.5, np.nan], [2]),
+        (["1,234", "7"], [np.nan, 7], [0]),
+        (pd.Series([1, None], dtype="Int64"), [1, np.nan], []),
+    ],
+)
+def test_metadata_becomes_numbers_as_measurements_do(cells, values, words):
+    numbers = numbers_in(cells)
+    np.testing.assert_array_equal(numbers.values, values)
+    assert np.flatnonzero(numbers.is_word).tolist() == words

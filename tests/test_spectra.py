@@ -179,7 +179,9 @@ def test_folders_are_the_default_target_and_qc_is_no_class(tmp_path):
     assert read(tmp_path, classes=["ill", "QC"]).y.tolist() == ["QC", "QC", "ill", "ill"]
 
 
-@pytest.mark.parametrize("folders", ["aaaa", "abcde", "12345", "aabcde", ["QC", "QC", "blank"], [".", "a", "a", "b"]])
+@pytest.mark.parametrize(
+    "folders", ["aaaa", "abcde", "12345", "aabcde", [*range(11)] * 2, ["QC", "QC", "blank"], [".", "a", "a", "b"]]
+)
 def test_folders_that_are_not_classes_give_no_target(tmp_path, folders):
     cohort = read(in_folders(tmp_path, folders))
     assert cohort.y is None
