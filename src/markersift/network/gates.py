@@ -7,6 +7,10 @@ from markersift.errors import InputError
 from markersift.network.model import Networks, Pass
 
 INVALIDATOR_SPREAD = 2.5
+"""The standard deviation of the invalidator's thresholds, in mean weights, as in Noda's Algorithm 2."""
+
+_LEAST_DIVISOR = 1e-30
+"""Keeps the weights at zero, and not NaN, if `l1` has taken all of them there."""
 
 
 def _logit_probe(outputs: Tensor) -> Tensor:
@@ -14,11 +18,12 @@ def _logit_probe(outputs: Tensor) -> Tensor:
 
     A softmax ignores what all logits share, so each sample probes one class against the classes' mean.
     """
-    classes, samples = outputs.shape
-    if classes == 1:
+    n_outputs, n_samples = outputs.shape
+    if n_outputs == 1:
         return torch.ones_like(outputs)
-    probed = torch.arange(samples, device=outputs.device) % classes
-    return torch.nn.functional.one_hot(probed, classes).T.to(outputs.dtype) - 1 / classes
+    probed_class = torch.arange(n_samples, device=outputs.device) % n_outputs
+    is_probed = torch.nn.functional.one_hot(probed_class, n_outputs).T
+    return is_probed.to(outputs.dtype) - 1 / n_outputs
 
 
 class AuxiliaryWeightGate(torch.nn.Module):
@@ -65,24 +70,32 @@ class AuxiliaryWeightGate(torch.nn.Module):
         random_state: int = 0,
     ) -> None:
         super().__init__()
-        self.n_features, self.update_rate, self.batches_per_update = n_features, update_rate, batches_per_update
-        self.quantile, self.l1, self.invalidator = quantile, l1, invalidator
+        self.n_features = n_features
+        self.update_rate = update_rate
+        self.batches_per_update = batches_per_update
+        self.quantile = quantile
+        self.l1 = l1
+        self.invalidator = invalidator
         self.register_buffer("weights", torch.ones(n_features))
         self.register_buffer("contributions", torch.zeros(n_features))
         self.register_buffer("is_open", torch.ones(n_features, dtype=torch.bool))
-        self._batches = 0
+        self._batches_seen = 0
         self._generator = torch.Generator().manual_seed(random_state)
         self._gated: Tensor | None = None
 
     def factors(self) -> Tensor:
         """What the inputs are multiplied by now, of shape (features,)."""
-        return self.weights * self.is_open if self.training else self.weights
+        if self.training:
+            return self.weights * self.is_open
+        return self.weights
 
     def forward(self, inputs: Tensor) -> Tensor:
         """Gate inputs of shape (samples, features)."""
         gated = inputs * self.factors()
         if self.training and torch.is_grad_enabled():
-            self._gated = gated if gated.requires_grad else gated.requires_grad_()
+            if not gated.requires_grad:
+                gated.requires_grad_()  # `observe` needs the gradient here.
+            self._gated = gated
         return gated
 
     def observe(self, outputs: Tensor) -> None:
@@ -90,44 +103,70 @@ class AuxiliaryWeightGate(torch.nn.Module):
         if self._gated is None:
             raise InputError("Call observe once after each forward pass, in training mode and with gradients on.")
         outputs = outputs.reshape(len(outputs), -1)
-        (gradient,) = torch.autograd.grad(outputs, self._gated, _logit_probe(outputs.T).T, retain_graph=True)
+        probe = _logit_probe(outputs.T).T
+        # The caller's own backward pass is still to come, and needs the graph.
+        (gradient,) = torch.autograd.grad(outputs, self._gated, probe, retain_graph=True)
         self._gated = None
         self.add_contributions(gradient.square().mean(0))
 
     def add_contributions(self, mean_squares: Tensor) -> None:
         """Count one batch's mean squared gradients at the gated inputs, of shape (features,), and update when due."""
         self.contributions += mean_squares
-        self._batches += 1
-        if self._batches % self.batches_per_update:
-            return
-        size = self.contributions.sqrt()
-        self.contributions.zero_()
-        reference = size.quantile(self.quantile)
-        if reference > 0:
-            weights = (self.weights * (size / reference) ** self.update_rate).clamp(max=1)
-            weights = torch.relu(weights - self.l1 * self.batches_per_update)
-            self.weights = weights / weights.max().clamp(min=1e-30)
-        if self.invalidator:
-            draw = torch.randn(len(self.weights), generator=self._generator).to(self.weights.device)
-            self.is_open = self.weights >= draw * INVALIDATOR_SPREAD * self.weights.sum() / self.n_features
+        self._batches_seen += 1
+        if self._batches_seen % self.batches_per_update == 0:
+            self._update_weights()
+            if self.invalidator:
+                self._redraw_open_inputs()
 
     def keep(self, features: Tensor) -> None:
         """Narrow the gate to the inputs at these positions. The rest count as weights of zero."""
-        self.weights, self.is_open = self.weights[features], self.is_open[features]
+        self.weights = self.weights[features]
+        self.is_open = self.is_open[features]
         self.contributions = self.contributions[features]
+
+    def _update_weights(self) -> None:
+        """Apply a ← a·gᵘ with the pooled contributions, and start pooling afresh."""
+        gradient_norms = self.contributions.sqrt()
+        self.contributions.zero_()
+        reference = gradient_norms.quantile(self.quantile)
+        if reference > 0:
+            growth = (gradient_norms / reference) ** self.update_rate
+            weights = (self.weights * growth).clamp(max=1)
+            weights = torch.relu(weights - self.l1 * self.batches_per_update)
+            # The largest goes back to 1, or all would fade together.
+            self.weights = weights / weights.max().clamp(min=_LEAST_DIVISOR)
+
+    def _redraw_open_inputs(self) -> None:
+        """Open each input whose weight reaches a Gaussian threshold of its own."""
+        draws = torch.randn(len(self.weights), generator=self._generator).to(self.weights.device)
+        # The mean weight is over `n_features`, since inputs that `keep` dropped count as zeros.
+        thresholds = draws * INVALIDATOR_SPREAD * self.weights.sum() / self.n_features
+        self.is_open = self.weights >= thresholds
 
 
 class LoopGate:
-    """Drives an `AuxiliaryWeightGate` from the training loop, for one network, after `waiting` steps."""
+    """Drives an `AuxiliaryWeightGate` from the training loop, for one network.
+
+    Parameters
+    ----------
+    gate : AuxiliaryWeightGate
+    waiting : int
+        Steps for which the gate learns nothing, so that the inputs learned first do not starve the rest.
+    """
 
     def __init__(self, gate: AuxiliaryWeightGate, waiting: int = 0) -> None:
-        self.gate, self.waiting = gate, waiting
+        self.gate = gate
+        self.waiting = waiting
 
     def values(self) -> Tensor:
+        """The factors for the next step, of shape (1, inputs)."""
         return self.gate.factors()[None]
 
     def observe(self, networks: Networks, forward: Pass) -> None:
-        self.waiting -= 1
-        if self.waiting < 0:
-            probe = _logit_probe(forward.outputs[0])[None]
-            self.gate.add_contributions(networks.mean_square_input_gradient(forward, probe)[0])
+        """Pass a step's contributions to the gate, once the wait is over."""
+        if self.waiting > 0:
+            self.waiting -= 1
+            return
+        probe = _logit_probe(forward.outputs[0])[None]
+        mean_squares = networks.mean_square_input_gradient(forward, probe)
+        self.gate.add_contributions(mean_squares[0])

@@ -1,7 +1,8 @@
-"""Losses. Each gives the networks' errors and the gradient at their outputs.
+"""Losses. Each takes outputs, targets and sample weights, and gives the networks' errors and their gradient.
 
-Outputs have the shape (networks, outputs, samples). Targets are `Outcome.matrix`: 0 or 1 for classes, with one output
-for two of them. Weights have the shape (networks, 1, samples) and sum to one over the samples.
+Outputs, and the gradient at them, have the shape (networks, outputs, samples). Targets are `Outcome.targets`, with the
+networks as a first dimension: standard scores for a number, and 0 or 1 for classes, with one output for two of them.
+Weights have the shape (networks, 1, samples) and sum to one over the samples. Errors have the shape (networks,).
 """
 
 from collections.abc import Callable
@@ -13,43 +14,55 @@ Loss = Callable[[Tensor, Tensor, Tensor], tuple[Tensor, Tensor]]
 
 
 def probabilities(outputs: Tensor) -> Tensor:
-    """The logistic function of a single output, or the softmax of several."""
-    return outputs.sigmoid() if outputs.shape[-2] == 1 else outputs.softmax(-2)
+    """The logistic function of a single output, or the softmax of several, of shape (..., outputs, samples)."""
+    if outputs.shape[-2] == 1:
+        return outputs.sigmoid()
+    return outputs.softmax(-2)
 
 
 def predicted_classes(outputs: Tensor) -> Tensor:
     """The likeliest class of each sample, of shape (networks, samples)."""
-    return (outputs[:, 0] > 0).long() if outputs.shape[1] == 1 else outputs.argmax(1)
+    if outputs.shape[1] == 1:
+        return (outputs[:, 0] > 0).long()
+    return outputs.argmax(1)
 
 
 def squared_error(outputs: Tensor, targets: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
     """Half the mean squared error, for regression."""
     difference = outputs - targets
     gradient = difference * weights
-    return (difference * gradient).sum((1, 2)) / 2, gradient
+    error = (difference * gradient).sum((1, 2)) / 2
+    return error, gradient
 
 
 def tanh_squared_error(outputs: Tensor, targets: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
     """Torstensson's equation 6, with a tanh output and labels of ±1."""
-    signal = outputs.tanh()
-    error, gradient = squared_error(signal, 2 * targets - 1, weights)
-    return error, gradient * (1 - signal * signal)
+    predictions = outputs.tanh()
+    error, gradient = squared_error(predictions, 2 * targets - 1, weights)
+    return error, gradient * (1 - predictions * predictions)
 
 
 def cross_entropy(outputs: Tensor, targets: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
     """Minus the mean log-probability of the true class."""
     if outputs.shape[1] == 1:
-        errors = torch.nn.functional.softplus(outputs) - targets * outputs
+        sample_errors = torch.nn.functional.softplus(outputs) - targets * outputs
     else:
-        errors = -targets * outputs.log_softmax(1)
-    return (errors * weights).sum((1, 2)), (probabilities(outputs) - targets) * weights
+        sample_errors = -targets * outputs.log_softmax(1)
+    error = (sample_errors * weights).sum((1, 2))
+    gradient = (probabilities(outputs) - targets) * weights
+    return error, gradient
 
 
 def softmax_distance(outputs: Tensor, targets: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
     """Noda's |softmax(y) − L|, read as the sum of absolute differences: twice the probability of being wrong."""
-    chance = probabilities(outputs)
-    right = 1 - (chance - targets).abs() if outputs.shape[1] == 1 else (chance * targets).sum(1, keepdim=True)
-    return 2 * ((1 - right) * weights).sum((1, 2)), 2 * right * (chance - targets) * weights
+    class_probabilities = probabilities(outputs)
+    if outputs.shape[1] == 1:
+        true_class_probability = 1 - (class_probabilities - targets).abs()
+    else:
+        true_class_probability = (class_probabilities * targets).sum(1, keepdim=True)
+    error = 2 * ((1 - true_class_probability) * weights).sum((1, 2))
+    gradient = 2 * true_class_probability * (class_probabilities - targets) * weights
+    return error, gradient
 
 
 CLASS_LOSSES: dict[str, Loss] = {

@@ -16,32 +16,65 @@ from torch import Tensor
 
 from markersift.network.activations import ACTIVATIONS
 
+_INITIAL_BIAS_SD = 0.1
+"""Small beside a pre-activation's variance of about 1, so that each unit starts near the centre of its function."""
+
+_FEW_INPUTS = 32
+"""Below this, the first layer's gradient is computed as its transpose. It only saves time: BLAS is three times slower
+when a product has very few columns than when it has very few rows."""
+
 
 class Layer(NamedTuple):
-    """Views of shape (networks, units, inputs) and (networks, units, 1) into a parameter matrix."""
+    """Views into a parameter matrix.
+
+    Attributes
+    ----------
+    weight : Tensor of shape (networks, units, inputs)
+    bias : Tensor of shape (networks, units, 1)
+    """
 
     weight: Tensor
     bias: Tensor
 
 
 class Pass(NamedTuple):
-    """What a forward pass leaves for the backward pass. The last of `fields` is the output."""
+    """What a forward pass leaves for the backward pass.
+
+    Attributes
+    ----------
+    inputs, gate, centre
+        As given to `Networks.forward`.
+    pre_activations : list of Tensor of shape (networks, units, samples)
+        One for each layer, the output layer last.
+    signals : list of Tensor of shape (networks, units, samples)
+        The activations of each hidden layer.
+    """
 
     inputs: Tensor
     gate: Tensor | None
     centre: Tensor | None
-    fields: list[Tensor]
+    pre_activations: list[Tensor]
     signals: list[Tensor]
 
     @property
     def outputs(self) -> Tensor:
         """Shape (networks, outputs, samples), before any output activation."""
-        return self.fields[-1]
+        return self.pre_activations[-1]
 
 
 @dataclass(frozen=True)
 class Networks:
-    """Networks with `widths` = (inputs, *hidden, outputs), and `parameters` of shape (networks, parameters)."""
+    """Networks that share their shape and differ in their parameters.
+
+    Attributes
+    ----------
+    widths : tuple of int
+        The numbers of inputs, of units in each hidden layer, and of outputs.
+    activation : str
+        The hidden units' function, a key of `ACTIVATIONS`.
+    parameters : Tensor of shape (networks, parameters)
+        Layer after layer, each as its weights and then its biases.
+    """
 
     widths: tuple[int, ...]
     activation: str
@@ -52,13 +85,17 @@ class Networks:
         cls, widths: Sequence[int], activation: str, seeds: Sequence[int], device: torch.device, first_gain: float = 1.0
     ) -> "Networks":
         """Start one network a seed, with weights of variance 1 ÷ fan-in, times `first_gain` in the first layer."""
-        size = sum((inputs + 1) * units for inputs, units in pairwise(widths))
-        # Drawn on the processor, so that a seed starts the same network on every device.
-        draws = [torch.randn(size, generator=torch.Generator().manual_seed(int(seed))) for seed in seeds]
+        n_parameters = sum((n_inputs + 1) * n_units for n_inputs, n_units in pairwise(widths))
+        draws = []
+        for seed in seeds:
+            # Drawn on the processor, so that a seed starts the same network on every device.
+            generator = torch.Generator().manual_seed(int(seed))
+            draws.append(torch.randn(n_parameters, generator=generator))
         networks = cls(tuple(widths), activation, torch.stack(draws).to(device))
         for weight, bias in networks.layers:
-            weight *= weight.shape[2] ** -0.5
-            bias *= 0.1
+            fan_in = weight.shape[2]
+            weight *= fan_in**-0.5
+            bias *= _INITIAL_BIAS_SD
         networks.layers[0].weight.mul_(first_gain)
         return networks
 
@@ -66,13 +103,17 @@ class Networks:
         return len(self.parameters)
 
     def split(self, matrix: Tensor) -> list[Layer]:
-        """View any matrix shaped like the parameters, such as their gradient, layer by layer."""
-        shapes = list(pairwise(self.widths))
-        parts = matrix.split_with_sizes([size for inputs, units in shapes for size in (inputs * units, units)], 1)
-        return [
-            Layer(weight.view(-1, units, inputs), bias.unsqueeze(2))
-            for (inputs, units), weight, bias in zip(shapes, parts[::2], parts[1::2], strict=True)
-        ]
+        """View any matrix of shape (networks, parameters), such as a gradient, layer by layer."""
+        sizes = []
+        for n_inputs, n_units in pairwise(self.widths):
+            sizes += [n_inputs * n_units, n_units]
+        parts = iter(matrix.split_with_sizes(sizes, 1))
+        layers = []
+        for n_inputs, n_units in pairwise(self.widths):
+            weight = next(parts).view(-1, n_units, n_inputs)
+            bias = next(parts).unsqueeze(2)
+            layers.append(Layer(weight, bias))
+        return layers
 
     @cached_property
     def layers(self) -> list[Layer]:
@@ -81,59 +122,97 @@ class Networks:
 
     def with_first_layer(self, weight: Tensor) -> "Networks":
         """Copy the networks with other inputs, whose weights have the shape (networks, units, inputs)."""
-        rest = self.parameters[:, self.widths[0] * self.widths[1] :]
-        return Networks((weight.shape[2], *self.widths[1:]), self.activation, torch.cat([weight.flatten(1), rest], 1))
+        n_replaced = self.widths[0] * self.widths[1]
+        parameters = torch.cat([weight.flatten(1), self.parameters[:, n_replaced:]], 1)
+        widths = (weight.shape[2], *self.widths[1:])
+        return Networks(widths, self.activation, parameters)
 
     def forward(self, inputs: Tensor, gate: Tensor | None = None, centre: Tensor | None = None) -> Pass:
         """Run every network on (inputs − centre) × gate.
 
-        `inputs` has the shape (samples, inputs), and `gate` and `centre` (networks, inputs). Both are folded into the
-        first layer, so the networks share one copy of the data though each sees its own version.
+        Parameters
+        ----------
+        inputs : Tensor of shape (samples, inputs)
+        gate, centre : Tensor of shape (networks, inputs), optional
+            Both are folded into the first layer, so the networks share one copy of the data though each sees its
+            own version.
         """
         weight, bias = self.layers[0]
         if gate is not None:
             weight = weight * gate.unsqueeze(1)
         if centre is not None:
             bias = torch.baddbmm(bias, weight, centre.unsqueeze(2), alpha=-1)
-        fields = [(weight.flatten(0, 1) @ inputs.T).view(len(self), -1, len(inputs)).add_(bias)]
+        # The first-layer units of all networks, stacked, meet the data in one product.
+        weighted_sums = weight.flatten(0, 1) @ inputs.T
+        pre_activations = [weighted_sums.view(len(self), -1, len(inputs)).add_(bias)]
+
+        activate = ACTIVATIONS[self.activation].forward
         signals = []
         for weight, bias in self.layers[1:]:
-            signals.append(ACTIVATIONS[self.activation].forward(fields[-1]))
-            fields.append(torch.baddbmm(bias, weight, signals[-1]))
-        return Pass(inputs, gate, centre, fields, signals)
-
-    def field_gradients(self, forward: Pass, output_gradient: Tensor) -> list[Tensor]:
-        """Carry a gradient at the outputs back to each layer's field, first layer first."""
-        gradients = [output_gradient]
-        backward = ACTIVATIONS[self.activation].backward
-        for depth in reversed(range(len(forward.signals))):
-            weight = self.layers[depth + 1].weight.mT
-            # With one output the product is an outer one, which broadcasting does faster than BLAS.
-            upstream = weight * gradients[0] if weight.shape[2] == 1 else weight @ gradients[0]
-            gradients.insert(0, backward(upstream, forward.fields[depth], forward.signals[depth]))
-        return gradients
+            signal = activate(pre_activations[-1])
+            signals.append(signal)
+            pre_activations.append(torch.baddbmm(bias, weight, signal))
+        return Pass(inputs, gate, centre, pre_activations, signals)
 
     def backward(self, forward: Pass, output_gradient: Tensor) -> Tensor:
-        """The gradient at the parameters, of shape (networks, parameters)."""
-        first, *later = self.field_gradients(forward, output_gradient)
-        bias = first.sum(2)
-        units, inputs = first.flatten(0, 1), forward.inputs
-        # BLAS is three times slower when the product has very few columns than when it has very few rows.
-        weight = (inputs.T @ units.T).T if inputs.shape[1] < 32 else units @ inputs
-        weight = weight.reshape(len(self), self.widths[1], -1)
-        if forward.centre is not None:
-            weight.addcmul_(bias.unsqueeze(2), forward.centre.unsqueeze(1), value=-1)
-        if forward.gate is not None:
-            weight *= forward.gate.unsqueeze(1)
-        parts = [weight.flatten(1), bias]
-        for gradient, signal in zip(later, forward.signals, strict=True):
-            parts += [torch.bmm(gradient, signal.mT).flatten(1), gradient.sum(2)]
+        """The gradient at the parameters.
+
+        Parameters
+        ----------
+        forward : Pass
+        output_gradient : Tensor of shape (networks, outputs, samples)
+
+        Returns
+        -------
+        Tensor of shape (networks, parameters)
+        """
+        first_delta, *later_deltas = self._backpropagate(forward, output_gradient)
+        parts = self._first_layer_gradients(forward, first_delta)
+        for delta, signal in zip(later_deltas, forward.signals, strict=True):
+            weight_gradient = torch.bmm(delta, signal.mT)
+            bias_gradient = delta.sum(2)
+            parts += [weight_gradient.flatten(1), bias_gradient]
         return torch.cat(parts, 1)
 
     def mean_square_input_gradient(self, forward: Pass, output_gradient: Tensor) -> Tensor:
         """The squared gradient at the gated inputs, averaged over the samples, of shape (networks, inputs)."""
-        first, weight = self.field_gradients(forward, output_gradient)[0], self.layers[0].weight
-        (_, units, inputs), samples = weight.shape, first.shape[2]
-        if units * (samples + inputs) < samples * inputs:  # Cheaper through the units' Gram matrix.
-            return ((first @ first.mT) @ weight).mul_(weight).sum(1).clamp_(min=0) / samples
-        return (weight.mT @ first).square_().mean(2)
+        delta = self._backpropagate(forward, output_gradient)[0]
+        weight = self.layers[0].weight
+        _, n_units, n_inputs = weight.shape
+        n_samples = delta.shape[2]
+        # With few units, their Gram matrix is cheaper than a gradient for every input and sample.
+        if n_units * (n_samples + n_inputs) < n_samples * n_inputs:
+            sum_of_squares = ((delta @ delta.mT) @ weight).mul_(weight).sum(1)
+            return sum_of_squares.clamp_(min=0) / n_samples  # Rounding can leave it just below zero.
+        return (weight.mT @ delta).square_().mean(2)
+
+    def _backpropagate(self, forward: Pass, output_gradient: Tensor) -> list[Tensor]:
+        """Each layer's delta, which is the gradient at its pre-activations, first layer first."""
+        through_activation = ACTIVATIONS[self.activation].backward
+        delta = output_gradient
+        deltas = [delta]
+        for depth in reversed(range(len(forward.signals))):
+            transposed = self.layers[depth + 1].weight.mT
+            # From a single unit the product is an outer one, which broadcasting does faster than BLAS.
+            is_outer = transposed.shape[2] == 1
+            signal_gradient = transposed * delta if is_outer else transposed @ delta
+            delta = through_activation(signal_gradient, forward.pre_activations[depth], forward.signals[depth])
+            deltas.insert(0, delta)
+        return deltas
+
+    def _first_layer_gradients(self, forward: Pass, delta: Tensor) -> list[Tensor]:
+        """The gradients at the first weights and biases, of shapes (networks, units × inputs) and (networks, units)."""
+        bias_gradient = delta.sum(2)
+        stacked_delta = delta.flatten(0, 1)
+        if forward.inputs.shape[1] < _FEW_INPUTS:
+            weight_gradient = (forward.inputs.T @ stacked_delta.T).T
+        else:
+            weight_gradient = stacked_delta @ forward.inputs
+        weight_gradient = weight_gradient.reshape(len(self), self.widths[1], -1)
+
+        # So far this is for the raw inputs, but each network saw them centred and gated.
+        if forward.centre is not None:
+            weight_gradient.addcmul_(bias_gradient.unsqueeze(2), forward.centre.unsqueeze(1), value=-1)
+        if forward.gate is not None:
+            weight_gradient *= forward.gate.unsqueeze(1)
+        return [weight_gradient.flatten(1), bias_gradient]

@@ -6,14 +6,20 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-_TINY = 1e-20
+_EPSILON = 1e-20
+"""Added to a divisor, so that a group of zeros gives zero and not NaN. It is far below any weight that matters."""
 
 
 @dataclass(frozen=True)
 class Penalty(ABC):
-    """A `strength` for each network, of shape (networks,), on the weights of `layer`, 0 being the first.
+    """A penalty on one layer of every network. Methods take weights of shape (networks, units, inputs).
 
-    Methods take weights of shape (networks, units, inputs).
+    Attributes
+    ----------
+    strength : Tensor of shape (networks,)
+        Each network's α.
+    layer : int
+        The layer whose weights are penalised, 0 being the first.
     """
 
     strength: Tensor
@@ -21,6 +27,7 @@ class Penalty(ABC):
 
     @property
     def _strength(self) -> Tensor:
+        """The strengths, shaped to broadcast against weights."""
         return self.strength.view(-1, 1, 1)
 
     @abstractmethod
@@ -29,7 +36,7 @@ class Penalty(ABC):
 
     @abstractmethod
     def gradient(self, weight: Tensor) -> Tensor:
-        """The derivative, taken as zero where there is none."""
+        """The derivative, shaped like the weights, and taken as zero where there is none."""
 
     @abstractmethod
     def shrink(self, weight: Tensor, step: Tensor) -> None:
@@ -46,6 +53,7 @@ class L1(Penalty):
         return weight.sign().mul_(self._strength)
 
     def shrink(self, weight: Tensor, step: Tensor) -> None:
+        # Soft thresholding: move towards zero by the threshold, and stop there.
         threshold = step * self._strength
         weight -= weight.clamp(-threshold, threshold)
 
@@ -63,23 +71,26 @@ class L2(Penalty):
         weight /= (step * (2 * self._strength)).add_(1)
 
 
-def _lengths(weight: Tensor) -> Tensor:
+def _group_norms(weight: Tensor) -> Tensor:
+    """The Euclidean norm of each input's weights, of shape (networks, 1, inputs)."""
     return weight.square().sum(1, keepdim=True).sqrt_()
 
 
 class GroupL1(Penalty):
-    """α times the summed lengths of each input's weights, which removes whole inputs."""
+    """The group lasso: α times the summed norms of each input's weights, which removes whole inputs."""
 
     def value(self, weight: Tensor) -> Tensor:
-        return self.strength * _lengths(weight).sum((1, 2))
+        return self.strength * _group_norms(weight).sum((1, 2))
 
     def gradient(self, weight: Tensor) -> Tensor:
-        return self._strength * weight / (_lengths(weight) + _TINY)
+        return self._strength * weight / (_group_norms(weight) + _EPSILON)
 
     def shrink(self, weight: Tensor, step: Tensor) -> None:
-        # Exact where a group's step sizes are equal. Where they differ, it still zeroes exactly the right groups.
-        length = _lengths(weight) * torch.relu(1 - self._strength / (_lengths(weight / step) + _TINY))
-        weight *= length / (length + step * self._strength + _TINY)
+        # Block soft thresholding. It is exact where a group's step sizes are equal. Where they differ, it still
+        # zeroes exactly the right groups.
+        kept_share = torch.relu(1 - self._strength / (_group_norms(weight / step) + _EPSILON))
+        shrunk_norm = kept_share.mul_(_group_norms(weight))
+        weight *= shrunk_norm / (shrunk_norm + step * self._strength + _EPSILON)
 
 
 PENALTIES: dict[str, type[Penalty]] = {"l1": L1, "l2": L2, "group-l1": GroupL1}

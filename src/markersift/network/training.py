@@ -1,5 +1,6 @@
 """The one training loop."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from enum import StrEnum
@@ -12,10 +13,13 @@ from torch import Tensor
 from markersift.errors import DivergenceError
 from markersift.network.losses import Loss
 from markersift.network.model import Networks, Pass
-from markersift.network.optimisers import Optimiser, Slope
+from markersift.network.optimisers import Optimiser, Slope, State
 from markersift.network.penalties import Penalty
 
 CHECK_EVERY = 25
+"""Steps between checks for stopping. Their errors are averaged, which evens out the noise of mini-batches. A larger
+number checks less often and more steadily, but lets a network train on for longer after it has converged."""
+
 Batched = TypeVar("Batched", "Networks", "Samples", Penalty)
 
 
@@ -53,15 +57,22 @@ class Samples:
     @classmethod
     def whole(cls, inputs: Tensor, targets: Tensor, offset: Tensor | None = None) -> "Samples":
         """Every sample at equal weight, for one network. `targets` and `offset` have the shape (outputs, samples)."""
-        weights = inputs.new_full((1, 1, len(inputs)), 1 / len(inputs))
-        return cls(inputs, targets[None], weights, offset=None if offset is None else offset[None])
+        n_samples = len(inputs)
+        weights = inputs.new_full((1, 1, n_samples), 1 / n_samples)
+        if offset is not None:
+            offset = offset[None]
+        return cls(inputs, targets[None], weights, offset=offset)
 
     def rows(self, rows: Tensor) -> "Samples":
-        """Some of the samples, weighted so that their error estimates that of all."""
-        weights = self.weights[..., rows] * (len(self.inputs) / len(rows))
-        inputs, targets = self.inputs.index_select(0, rows), self.targets[..., rows]
-        offset = None if self.offset is None else self.offset[..., rows]
-        return Samples(inputs, targets, weights, self.scale, self.centre, offset)
+        """The samples at some positions, weighted so that their error estimates that of all."""
+        return Samples(
+            inputs=self.inputs.index_select(0, rows),
+            targets=self.targets[..., rows],
+            weights=self.weights[..., rows] * (len(self.inputs) / len(rows)),
+            scale=self.scale,
+            centre=self.centre,
+            offset=None if self.offset is None else self.offset[..., rows],
+        )
 
 
 @dataclass(frozen=True)
@@ -78,7 +89,7 @@ class Schedule:
         Steps before the penalties start. Applied from the first, they remove inputs that act only together before
         the network has learned them.
     tolerance : float
-        A network stops when its penalised loss changes by less than this share in 25 steps.
+        A network stops when its penalised loss changes by less than this share in `CHECK_EVERY` steps.
     low_loss : float
         A network stops when its penalised loss is below this.
     exact_zeros : bool
@@ -112,49 +123,157 @@ class Training(NamedTuple):
 
 
 def take(batched: Batched, chosen: Tensor) -> Batched:
-    """Copy the part of `Networks`, `Samples` or a `Penalty` that belongs to some of the networks."""
-    values: dict[str, Any] = {field.name: getattr(batched, field.name) for field in fields(batched)}
-    values |= {name: value[chosen] for name, value in values.items() if isinstance(value, Tensor) and name != "inputs"}
-    return replace(batched, **values)
+    """Copy the part of `Networks`, `Samples` or a `Penalty` that belongs to some networks, by position or by mask."""
+    parts: dict[str, Any] = {}
+    for field in fields(batched):
+        value = getattr(batched, field.name)
+        # The networks share the inputs. Every other tensor has a row for each network.
+        if isinstance(value, Tensor) and field.name != "inputs":
+            parts[field.name] = value[chosen]
+    return replace(batched, **parts)
 
 
-def _batches(samples: Samples, size: int | None, seed: int) -> Iterator[Tensor | None]:
-    """Endless rows of shuffled epochs, or None for all rows at once."""
-    count = len(samples.inputs)
+def _mini_batches(samples: Samples, batch_size: int | None, seed: int) -> Iterator[Tensor | None]:
+    """The rows of each step, from endless shuffled epochs. None stands for all rows."""
+    n_samples = len(samples.inputs)
     generator = torch.Generator().manual_seed(seed)
     while True:
-        if size is None or size >= count:
+        if batch_size is None or batch_size >= n_samples:
             yield None
         else:
-            yield from (
-                torch.randperm(count, generator=generator).to(samples.inputs.device).tensor_split(-(-count // size))
-            )
+            order = torch.randperm(n_samples, generator=generator).to(samples.inputs.device)
+            # Equal parts, so that no epoch ends with a small and noisy batch.
+            yield from order.tensor_split(math.ceil(n_samples / batch_size))
 
 
-def _total_loss(error: Tensor, networks: Networks, penalties: Sequence[Penalty]) -> Tensor:
-    return sum((penalty.value(networks.layers[penalty.layer].weight) for penalty in penalties), error)
+def _error_and_gradient(networks: Networks, batch: Samples, loss: Loss, gate: Gate | None) -> tuple[Tensor, Tensor]:
+    """One pass forward and back, without penalties. The shapes are (networks,) and (networks, parameters)."""
+    scale = batch.scale
+    if gate is not None:
+        scale = gate.values() if scale is None else gate.values() * scale
+    forward = networks.forward(batch.inputs, scale, batch.centre)
+    outputs = forward.outputs
+    if batch.offset is not None:
+        outputs = outputs + batch.offset
+    error, output_gradient = loss(outputs, batch.targets, batch.weights)
+    gradient = networks.backward(forward, output_gradient)
+    if gate is not None:
+        gate.observe(networks, forward)
+    return error, gradient
 
 
-def _total_gradient(gradient: Tensor, networks: Networks, penalties: Sequence[Penalty]) -> Tensor:
+def _penalised_loss(error: Tensor, networks: Networks, penalties: Sequence[Penalty]) -> Tensor:
+    total = error
+    for penalty in penalties:
+        total = total + penalty.value(networks.layers[penalty.layer].weight)
+    return total
+
+
+def _penalised_gradient(gradient: Tensor, networks: Networks, penalties: Sequence[Penalty]) -> Tensor:
+    if not penalties:
+        return gradient
+    total = gradient.clone()
+    layers = networks.split(total)
+    for penalty in penalties:
+        weight = networks.layers[penalty.layer].weight
+        layers[penalty.layer].weight.add_(penalty.gradient(weight))
+    return total
+
+
+def _move(networks: Networks, direction: Tensor, step_size: Tensor, penalties: Sequence[Penalty]) -> None:
+    """Step against the direction, then take each penalty's proximal step, all in place."""
+    networks.parameters.addcmul_(direction, step_size, value=-1)
     if penalties:
-        gradient = gradient.clone()
-        layers = networks.split(gradient)
+        step_sizes = networks.split(step_size.expand_as(networks.parameters))
         for penalty in penalties:
-            layers[penalty.layer].weight.add_(penalty.gradient(networks.layers[penalty.layer].weight))
-    return gradient
-
-
-def _move(networks: Networks, direction: Tensor, size: Tensor, penalties: Sequence[Penalty]) -> None:
-    networks.parameters.addcmul_(direction, size, value=-1)
-    if penalties:
-        sizes = networks.split(size.expand_as(networks.parameters))
-        for penalty in penalties:
-            penalty.shrink(networks.layers[penalty.layer].weight, sizes[penalty.layer].weight)
+            penalty.shrink(networks.layers[penalty.layer].weight, step_sizes[penalty.layer].weight)
 
 
 def _require_finite(values: Tensor, step: int) -> None:
     if not values.isfinite().all():
-        raise DivergenceError(f"Training diverged: the loss was not finite by step {step}. Lower the learning rate.")
+        raise DivergenceError(
+            f"Training diverged: the loss was not finite by step {step}. Lower the learning rate.",
+            option="learning_rate",
+        )
+
+
+@dataclass
+class _Running:
+    """The networks that are still training, with all that the loop keeps for each.
+
+    Attributes
+    ----------
+    positions : Tensor of shape (networks,)
+        Where each stood in the batch at the start.
+    error_sum : Tensor of shape (networks,)
+        The errors since the last check, summed.
+    checked_loss : Tensor of shape (networks,)
+        The penalised loss at the last check.
+    """
+
+    networks: Networks
+    samples: Samples
+    penalties: Sequence[Penalty]
+    optimiser_state: State
+    positions: Tensor
+    error_sum: Tensor
+    checked_loss: Tensor
+
+    @classmethod
+    def start(
+        cls, networks: Networks, samples: Samples, penalties: Sequence[Penalty], optimiser: Optimiser
+    ) -> "_Running":
+        """All the networks, as a copy that training may change."""
+        positions = torch.arange(len(networks), device=networks.parameters.device)
+        networks = take(networks, positions)
+        state = optimiser.start(networks.parameters)
+        error_sum = torch.zeros_like(positions, dtype=torch.float32)
+        checked_loss = torch.full_like(error_sum, torch.inf)
+        return cls(networks, samples, penalties, state, positions, error_sum, checked_loss)
+
+    def take_step(
+        self, step: int, rows: Tensor | None, loss: Loss, optimiser: Optimiser, schedule: Schedule, gate: Gate | None
+    ) -> None:
+        """Take step number `step`, counted from 1, on some rows or on all."""
+        networks = self.networks
+        batch = self.samples if rows is None else self.samples.rows(rows)
+        error, gradient = _error_and_gradient(networks, batch, loss, gate)
+
+        penalties = self.penalties if step > schedule.free_steps else ()
+        if schedule.exact_zeros:
+            proximal_penalties = penalties
+        else:
+            proximal_penalties = ()
+            gradient = _penalised_gradient(gradient, networks, penalties)
+        slope = Slope(
+            step=step - 1,
+            gradient=gradient,
+            total_gradient=partial(_penalised_gradient, gradient, networks, proximal_penalties),
+            total_loss=partial(_penalised_loss, error, networks, penalties),
+        )
+        direction, step_size = optimiser.propose(self.optimiser_state, slope)
+        _move(networks, direction, step_size, proximal_penalties)
+        self.error_sum += error
+
+    def check(self, step: int, schedule: Schedule) -> tuple[Tensor, Tensor]:
+        """Which networks have reached a low loss, and which have converged, as masks of shape (networks,)."""
+        loss = _penalised_loss(self.error_sum / CHECK_EVERY, self.networks, self.penalties)
+        _require_finite(loss, step)
+        has_low_loss = loss < schedule.low_loss
+        has_converged = (loss - self.checked_loss).abs() < schedule.tolerance * loss
+        self.error_sum.zero_()
+        self.checked_loss = loss
+        return has_low_loss, has_converged
+
+    def keep(self, kept: Tensor) -> None:
+        """Go on with the networks that a mask of shape (networks,) marks."""
+        self.networks = take(self.networks, kept)
+        self.samples = take(self.samples, kept)
+        self.penalties = [take(penalty, kept) for penalty in self.penalties]
+        self.optimiser_state = {name: value[kept] for name, value in self.optimiser_state.items()}
+        self.positions = self.positions[kept]
+        self.error_sum = self.error_sum[kept]
+        self.checked_loss = self.checked_loss[kept]
 
 
 @torch.no_grad()
@@ -171,66 +290,60 @@ def train(
 ) -> Training:
     """Train a batch of networks, each exactly as it would train alone.
 
-    A network that stops early leaves the batch, so the others go faster. `seed` orders the samples, and
-    `on_step(steps taken, networks still training)` is called after every step. `start` is left as it was.
+    A network that stops early leaves the batch, so the others go faster.
+
+    Parameters
+    ----------
+    start : Networks
+        The networks before training. They are left as they were.
+    samples : Samples
+    loss : Loss
+    optimiser : Optimiser
+    schedule : Schedule
+    penalties : sequence of Penalty
+    gate : Gate, optional
+    seed : int
+        Orders the samples into mini-batches.
+    on_step : callable, optional
+        Called after every step, with the number of steps taken and the networks that are still training.
+
+    Returns
+    -------
+    Training
 
     Raises
     ------
     DivergenceError
         If a loss or a weight stops being finite.
     """
-    running = torch.arange(len(start), device=start.parameters.device)
-    networks, trained = take(start, running), take(start, running)
-    steps, stops = [schedule.steps] * len(start), [Stop.STEP_LIMIT] * len(start)
-    state = optimiser.start(networks.parameters)
-    errors, last = (
-        torch.zeros_like(running, dtype=torch.float32),
-        torch.full_like(running, torch.inf, dtype=torch.float32),
-    )
+    running = _Running.start(start, samples, penalties, optimiser)
+    trained = take(start, running.positions)
+    steps = [schedule.steps] * len(start)
+    stops = [Stop.STEP_LIMIT] * len(start)
+    mini_batches = _mini_batches(samples, schedule.batch_size, seed)
 
-    for step, rows in zip(range(1, schedule.steps + 1), _batches(samples, schedule.batch_size, seed), strict=False):
-        batch = samples if rows is None else samples.rows(rows)
-        scale = batch.scale
-        if gate is not None:
-            scale = gate.values() if scale is None else gate.values() * scale
-        forward = networks.forward(batch.inputs, scale, batch.centre)
-        outputs = forward.outputs if batch.offset is None else forward.outputs + batch.offset
-        error, output_gradient = loss(outputs, batch.targets, batch.weights)
-        gradient = networks.backward(forward, output_gradient)
-        if gate is not None:
-            gate.observe(networks, forward)
-
-        acting = penalties if step > schedule.free_steps else ()
-        by_gradient, by_shrinking = ((), acting) if schedule.exact_zeros else (acting, ())
-        gradient = _total_gradient(gradient, networks, by_gradient)
-        slope = Slope(
-            step - 1,
-            gradient,
-            partial(_total_gradient, gradient, networks, by_shrinking),
-            partial(_total_loss, error, networks, acting),
-        )
-        _move(networks, *optimiser.propose(state, slope), by_shrinking)
-        errors += error
+    for step in range(1, schedule.steps + 1):
+        running.take_step(step, next(mini_batches), loss, optimiser, schedule, gate)
         if on_step is not None:
-            on_step(step, networks)
-        if step % CHECK_EVERY:
+            on_step(step, running.networks)
+        if step % CHECK_EVERY != 0:
             continue
 
-        level = _total_loss(errors / CHECK_EVERY, networks, penalties)
-        _require_finite(level, step)
-        low, flat = level < schedule.low_loss, (level - last).abs() < schedule.tolerance * level
-        errors, last, done = torch.zeros_like(errors), level, low | flat
-        if gate is None and step > schedule.free_steps and done.any():
-            trained.parameters[running] = networks.parameters
-            for index, is_low in zip(running[done].tolist(), low[done].tolist(), strict=True):
-                steps[index], stops[index] = step, Stop.LOW_LOSS if is_low else Stop.CONVERGED
-            networks, samples = take(networks, ~done), take(samples, ~done)
-            penalties = [take(penalty, ~done) for penalty in penalties]
-            state = {name: value[~done] for name, value in state.items()}
-            running, errors, last = running[~done], errors[~done], last[~done]
-            if not len(running):
+        has_low_loss, has_converged = running.check(step, schedule)
+        is_done = has_low_loss | has_converged
+        # No network stops while a gate changes its inputs, or before the penalties have started.
+        may_stop = gate is None and step > schedule.free_steps
+        if may_stop and is_done.any():
+            trained.parameters[running.positions] = running.networks.parameters
+            done_positions = running.positions[is_done].tolist()
+            for position, is_low in zip(done_positions, has_low_loss[is_done].tolist(), strict=True):
+                steps[position] = step
+                stops[position] = Stop.LOW_LOSS if is_low else Stop.CONVERGED
+            running.keep(~is_done)
+            if is_done.all():
                 break
 
-    trained.parameters[running] = networks.parameters
-    _require_finite(trained.parameters.sum() + errors.sum(), schedule.steps)
+    trained.parameters[running.positions] = running.networks.parameters
+    # The steps since the last check may have diverged too. One value that is not finite spoils a sum.
+    _require_finite(trained.parameters.sum() + running.error_sum.sum(), schedule.steps)
     return Training(trained, steps, stops)
