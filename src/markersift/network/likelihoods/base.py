@@ -1,0 +1,93 @@
+"""Everything that the selection methods may ask of a likelihood."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple
+
+from torch import Tensor
+
+from markersift.network.losses import Loss
+from markersift.outcomes import Outcome
+
+
+class LinearEstimate(NamedTuple):
+    """Coefficients and their standard errors, of shape (outputs, predictors), and outputs (outputs, samples)."""
+
+    coefficients: Tensor
+    standard_errors: Tensor
+    outputs: Tensor
+
+
+class Likelihood(ABC):
+    """How a model's outputs are fitted to one kind of outcome.
+
+    `targets` are those of `Outcome.targets`, of shape (rows, samples). `outputs` are a model's values before any
+    inverse link, of shape (outputs, samples).
+
+    Attributes
+    ----------
+    score_name : str
+        What `score` measures.
+    """
+
+    score_name: ClassVar[str]
+
+    @property
+    @abstractmethod
+    def loss(self) -> Loss:
+        """What a network minimises by default."""
+
+    def least_squares_response(self, targets: Tensor) -> Tensor:
+        """What to regress on features where least squares stands in for the likelihood, (outputs, samples)."""
+        return targets
+
+    # The search
+
+    def robust_outcome(self, outcome: Outcome) -> Outcome:
+        """The outcome on the scale that the search explains, where a few extreme samples do not decide."""
+        return outcome
+
+    @abstractmethod
+    def fit_linear(self, predictors: Tensor, targets: Tensor, penalty: Tensor, start: Tensor) -> LinearEstimate:
+        """Maximise the likelihood of a linear model under a ridge penalty.
+
+        Parameters
+        ----------
+        predictors : Tensor of shape (predictors, samples)
+            The first row is the intercept's ones.
+        targets : Tensor of shape (rows, samples)
+        penalty : Tensor of shape (predictors, predictors), float64
+        start : Tensor of shape (outputs, predictors), float64
+            Coefficients to start from.
+        """
+
+    @abstractmethod
+    def residual(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        """What a model leaves unexplained, as standardised rows of shape (outputs, samples)."""
+
+    def noise(self, residuals: Tensor, directions: Tensor, correlations: Tensor) -> Tensor:
+        """Standardised rows whose squares estimate each sample's variance, in the test of each term.
+
+        `residuals` and the terms' `directions` have the shape (terms, samples), and their `correlations` (terms,).
+        """
+        return residuals
+
+    def correction_scale(self, outputs: Tensor, targets: Tensor) -> float:
+        """What to divide outputs and targets by, for a network that learns to correct those outputs."""
+        return 1.0
+
+    # The papers' selectors
+
+    def choose_loss(self, class_loss: Loss) -> Loss:
+        """The loss to train on, where the user has chosen `class_loss` for an outcome of classes."""
+        return self.loss
+
+    @abstractmethod
+    def score(self, outputs: Tensor, targets: Tensor) -> float:
+        """How well one network fits, up to 1."""
+
+    def misclassified(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        """1 for a wrong class and 0 for the right one, or NaN where there are no classes.
+
+        Here all three have the networks as a first axis. The result has the shape (networks, 1, samples).
+        """
+        return outputs.new_full(outputs[:, :1].shape, float("nan"))

@@ -1,0 +1,65 @@
+"""The likelihood of two or more classes."""
+
+import torch
+from torch import Tensor
+
+from markersift.network.likelihoods.base import Likelihood, LinearEstimate
+from markersift.network.likelihoods.newton import newton_step
+from markersift.network.losses import Loss, cross_entropy, predicted_classes, probabilities
+from markersift.stats.standard_scores import standardised
+
+# These two only save time. The Newton decrement is twice the log-likelihood that a step is expected to gain.
+_MOST_NEWTON_STEPS = 12
+_CONVERGED_DECREMENT = 0.1
+# These two keep Newton's method from overshooting where the classes are nearly separated.
+_LARGEST_STEP = 3
+_LEAST_VARIANCE = 1e-4
+
+
+def _fit_logistic(predictors: Tensor, target: Tensor, penalty: Tensor, coefficients: Tensor) -> Tensor:
+    """Fit one class against the rest. `coefficients` are updated in place, and their standard errors returned."""
+    for _ in range(_MOST_NEWTON_STEPS):
+        probability = (coefficients.float() @ predictors).sigmoid()
+        variance = (probability * (1 - probability)).clamp(min=_LEAST_VARIANCE)
+        newton = newton_step(predictors, coefficients, target - probability, variance, penalty)
+        damping = max(1.0, float(newton.step.abs().max()) / _LARGEST_STEP)
+        coefficients += newton.step / damping
+        if newton.step @ newton.gradient < _CONVERGED_DECREMENT:
+            break
+    return newton.standard_errors
+
+
+class Multinomial(Likelihood):
+    """Outputs are logits: one for two classes, and one a class for more."""
+
+    score_name = "accuracy"
+
+    @property
+    def loss(self) -> Loss:
+        return cross_entropy
+
+    def fit_linear(self, predictors: Tensor, targets: Tensor, penalty: Tensor, start: Tensor) -> LinearEstimate:
+        """Logistic regression of each class against the rest."""
+        coefficients = start.clone()
+        standard_errors = torch.empty_like(start)
+        for output, target in enumerate(targets):
+            standard_errors[output] = _fit_logistic(predictors, target, penalty, coefficients[output])
+        outputs = coefficients.float() @ predictors
+        if len(outputs) > 1:
+            # The softmax of these rescales the classes' separate probabilities to a sum of one.
+            outputs = torch.nn.functional.logsigmoid(outputs)
+        return LinearEstimate(coefficients, standard_errors, outputs)
+
+    def residual(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        return standardised(targets - probabilities(outputs))
+
+    def choose_loss(self, class_loss: Loss) -> Loss:
+        return class_loss
+
+    def score(self, outputs: Tensor, targets: Tensor) -> float:
+        is_right = predicted_classes(outputs[None]) == predicted_classes(targets[None])
+        return float(is_right.float().mean())
+
+    def misclassified(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        is_wrong = predicted_classes(outputs) != predicted_classes(targets)
+        return is_wrong.float().unsqueeze(1)
