@@ -2,18 +2,22 @@
 
 import signal
 from contextlib import contextmanager
-from functools import partial
-from unittest.mock import patch
 
 import numpy as np
+import torch
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.feature_selection import f_classif, f_regression
 from sklearn.linear_model import Lasso, LogisticRegression
 from sklearn.preprocessing import scale
 
 from markersift import LassoPathSelector, MarkerSelector
-from markersift.methods.search.search import Settings
-from markersift.outcome import infer_task
+from markersift.methods.rankings import ranks
+from markersift.methods.search.search import SearchSettings, search
+from markersift.network.runtime import computing
+from markersift.outcomes import infer_task
+from markersift.progress import silent
+from markersift.selectors.base import random_stream
+from markersift.selectors.checks import design_of
 
 
 class OverCap(BaseException):
@@ -49,8 +53,11 @@ def markersift(X, y, groups, count):
 
 def scan_alone(X, y, groups, count):
     """The default method without its network."""
-    with patch("markersift.selectors.marker.Settings", partial(Settings, network=False)):
-        return markersift(X, y, groups, count)
+    design = design_of(np.asarray(y), groups)
+    settings = SearchSettings(use_network=False)
+    with computing(1):
+        result = search(np.asarray(X), design, settings, torch.device("cpu"), random_stream(0), silent)
+    return np.flatnonzero(ranks(result.varies, result.importances, -result.q_values) <= count)
 
 
 def network_alone(X, y, groups, count):

@@ -5,9 +5,10 @@ from common import afresh, header, peak_memory, row, timed
 
 from markersift import MarkerSelector
 from markersift.datasets import make_noda, make_problem
-from markersift.methods.search.features import Features, standardised
-from markersift.methods.search.scans import scan_pairs
+from markersift.methods.search.features import Features
+from markersift.methods.search.pair_scan import scan_pairs
 from markersift.network.runtime import computing
+from markersift.stats.standard_scores import standardised
 
 
 def _fit(X, y, count=None):

@@ -79,6 +79,14 @@ def test_the_papers_network_and_loss_are_settings():
     assert set(selector.history_["inputs"]) == {30}
 
 
+def test_a_bad_validation_set_is_named():
+    X = np.random.default_rng(0).normal(size=(30, 3))
+    selector = AuxiliaryWeightSelector(n_epochs=1)
+    for y_val, cause in (None, "or neither"), (X[:5, 0], "different numbers"), (["high"] * 30, "numeric target"):
+        with pytest.raises(InputError, match=cause):
+            selector.fit(X, X[:, 0], X_val=X, y_val=y_val)
+
+
 def test_nodas_generator_is_equation_1():
     X, y, true = make_noda(500, 40, random_state=0)
     x = dict(enumerate(X[:, true].T, 1))

@@ -4,15 +4,15 @@ import torch
 
 from markersift import DivergenceError, InputError, LassoPathSelector, compare_rankings, read
 from markersift.datasets import make_torstensson
-from markersift.methods.folds import held_out_masks
-from markersift.methods.lasso_path import CrossValidation, Record, Settings, best_strength, path_scores
-from markersift.methods.progress import silent
+from markersift.methods.lasso_path import CrossValidation, PathMeasures, PathSettings
+from markersift.methods.lasso_scores import best_strength, path_scores
 from markersift.network.losses import squared_error
 from markersift.network.optimisers import Adam
 from markersift.network.penalties import L1
 from markersift.network.training import Schedule
-from markersift.outcome import Outcome
+from markersift.progress import silent
 from markersift.report import plot_errors, plot_log_magnitudes, plot_normalised_magnitudes
+from markersift.selectors.checks import design_of
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +43,7 @@ def test_the_generated_set_agrees_with_the_thesis():
 def test_the_three_scores_and_the_best_strength():
     magnitudes = np.array([[4.0, 2], [2, 2], [0.5, 1], [0, 9]])[:, None].repeat(2, 1)
     errors = np.array([[0.5, 0.5], [0.2, 0.3], [0.3, 0.3], [0.6, 0.6]])
-    path = Record(None, errors, None, None, magnitudes, None, None)
+    path = PathMeasures(None, errors, None, None, magnitudes, None, None)
     assert (best_strength(path, 0), best_strength(path, 1)) == (1, 2)
     scores = path_scores(np.array([0, 1, 3, 9]), path, 2)
     assert scores["optimum"].tolist() == [0.5, 1]
@@ -55,22 +55,24 @@ def test_held_out_samples_change_neither_scaling_nor_training():
     random = np.random.default_rng(0)
     X, held_out = random.normal(size=(60, 3)), np.arange(60)[None] < 20
     y = X[:, 0] + random.normal(size=60)
-    settings = Settings((4,), "tanh", squared_error, L1, (1,), Adam(), Schedule(40))
-    records = [
-        CrossValidation(
-            X + shift * held_out.T, Outcome.of(y + shift * held_out[0]), held_out, settings, [0], torch.device("cpu")
-        ).run(np.array([0.01]), silent)
-        for shift in (0, 9)
-    ]
-    np.testing.assert_allclose(records[0].magnitudes, records[1].magnitudes, atol=1e-3)
-    assert records[1].validation_error > 5 * records[0].validation_error
+    settings = PathSettings((4,), "tanh", squared_error, L1, (1,), Adam(), Schedule(40))
+
+    def measures(shift):
+        design = design_of(y + shift * held_out[0])
+        validation = CrossValidation(X + shift * held_out.T, design, held_out, settings, [0], torch.device("cpu"))
+        return validation.run(np.array([0.01]), silent)
+
+    plain = measures(0)
+    spoilt = measures(9)
+    np.testing.assert_allclose(plain.magnitudes, spoilt.magnitudes, atol=1e-3)
+    assert spoilt.validation_error > 5 * plain.validation_error
 
 
 @pytest.mark.parametrize("regression", [False, True])
 def test_folds_keep_subjects_whole_and_balanced(regression):
     subjects = np.arange(120) // 3
     y = subjects + 0.5 if regression else subjects < 10
-    masks = held_out_masks(Outcome.of(y), subjects, 5, 2, np.random.default_rng(0))
+    masks = design_of(y, subjects).folds(5, 2, np.random.default_rng(0))
     assert masks.sum(0).tolist() == [2] * 120
     assert not np.array_equal(masks[:5], masks[5:])
     for mask in masks:
@@ -118,6 +120,25 @@ def test_missing_values_and_divergence_are_named(fitted):
         LassoPathSelector().fit(np.where(X > 2, np.nan, X), y)
     with pytest.raises(DivergenceError):
         LassoPathSelector(optimiser="bold-driver", learning_rate=1e9, activation="relu").fit(X, X[:, 0])
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "cause"),
+    [
+        ("hidden_layer_sizes", (4, 0), "Each of hidden_layer_sizes must be a whole number of at least 1, not 0"),
+        ("alphas", [0.1, -1], "Each of alphas"),
+        ("alphas", [0], "at least one strength"),
+        ("layer_factors", (1, 1, 1), "3 values for 2 layers"),
+        ("learning_rate", 0, "above 0"),
+        ("tol", np.nan, "finite"),
+        ("n_folds", 1, "at least 2"),
+        ("penalty", "l3", "one of 'l1'"),
+    ],
+)
+def test_a_bad_parameter_is_named(fitted, option, value, cause):
+    with pytest.raises(InputError, match=cause) as error:
+        LassoPathSelector(**{option: value}).fit(*fitted[1:])
+    assert error.value.option == option
 
 
 def test_table_7_measures():

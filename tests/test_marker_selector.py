@@ -1,28 +1,33 @@
+"""The default selector as a whole. Its parts are tested in test_search.py."""
+
 from functools import partial
-from itertools import combinations
 
 import numpy as np
 import pytest
-import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.stats import hypergeom, norm
 
 from markersift import InputError, MarkerSelector
 from markersift.datasets import KINDS, make_noda, make_problem
-from markersift.methods.search.evidence import design_effect, saddlepoint_z
-from markersift.methods.search.features import LINE, SIZE, Features, standardised
-from markersift.methods.search.scans import scan_pairs
-from markersift.methods.search.search import Settings
+from markersift.preprocess import ColumnPreparer
 
 Selector = partial(MarkerSelector, random_state=0, n_jobs=1)
+
+# On pure noise, the false discovery rate is the share of runs that select anything. A true rate of 20% stays within
+# this many alarms 2% of the time, and one of 15% does so 39% of the time. The stated 10% exceeds it 3% of the time.
+NULL_RUNS = 200
+MOST_ALARMS = 28
+
+KNOWN_WEAKNESS = pytest.mark.xfail(reason="A pair of zero-heavy counts is not found reliably.", strict=False)
 
 
 def chosen(selector):
     return set(selector.get_support(indices=True))
 
 
-@pytest.mark.parametrize("kind", sorted(set(KINDS) - {"zero-heavy"}))
+@pytest.mark.parametrize(
+    "kind", [pytest.param(kind, marks=KNOWN_WEAKNESS) if kind == "zero-heavy" else kind for kind in KINDS]
+)
 def test_true_features_come_first(kind):
     X, y, true = make_problem(kind, n_features=100, random_state=5)
     assert chosen(Selector(len(true)).fit(X, y)) == set(true)
@@ -38,11 +43,12 @@ def test_nodas_triples_are_named(samples):
     assert not hasattr(selector.set_params(n_features_to_select=3).fit(X[:200], y[:200]), "q_values_")
 
 
-def test_the_network_finds_what_the_scan_alone_misses(monkeypatch):
-    X, y, true = make_problem("folded", n_features=200, random_state=1)
-    assert set(true) <= chosen(Selector().fit(X, y))
-    monkeypatch.setattr("markersift.selectors.marker.Settings", partial(Settings, network=False))
-    assert not set(true) <= chosen(Selector().fit(X, y))
+def test_weak_effects_behind_a_strong_fold_are_found():
+    found = []
+    for seed in range(4):
+        X, y, true = make_problem("folded", n_features=200, random_state=seed)
+        found.append(Selector().fit(X, y).get_support()[true])
+    assert np.mean(found) >= 0.9
 
 
 def test_a_pair_is_found_through_missing_values():
@@ -52,21 +58,36 @@ def test_a_pair_is_found_through_missing_values():
     assert Selector().fit(X, y).interactions_[0] == tuple(sorted(true))
 
 
-@pytest.mark.parametrize("kind", ["correlated", "skewed", "grouped"])
-def test_noise_is_seldom_selected(kind):
-    alarms = 0
-    for seed in range(40):
-        random = np.random.default_rng(seed)
-        X, y, groups = random.normal(size=(120, 60)), np.arange(120) < 60, None
-        if kind == "correlated":
-            X += 2 * X[:, :6].repeat(10, 1)
-        elif kind == "skewed":
-            X, y = np.exp(2 * X) * (random.random(X.shape) < 0.15), np.arange(120) < 12
-        else:
-            groups = np.arange(120) // 6
-            X = X[groups] + 0.2 * random.normal(size=X.shape)
-        alarms += Selector().fit(X, y, groups).n_selected_ > 0
-    assert alarms <= 6
+def correlated_noise(random):
+    X = random.normal(size=(80, 20))
+    X += 2 * X[:, :4].repeat(5, 1)
+    return X, np.arange(80) < 40, None
+
+
+def skewed_noise(random):
+    X = np.exp(2 * random.normal(size=(120, 20)))
+    X[random.random(X.shape) > 0.15] = 0
+    return X, np.arange(120) < 12, None
+
+
+def grouped_noise(random):
+    groups = np.arange(120) // 6
+    X = random.normal(size=(20, 20))[groups] + 0.2 * random.normal(size=(120, 20))
+    return X, groups < 10, groups
+
+
+def prepared_censored_noise(random):
+    """Intensities under a detection limit. Many are seen in about half the samples, where the filter looks at y."""
+    y = np.arange(60) < 24
+    log_intensities = 10 + np.linspace(-0.5, 1.5, 30) + random.normal(size=(60, 30))
+    X = np.where(log_intensities > 10, np.exp(log_intensities), np.nan)
+    return ColumnPreparer().fit_transform(X, y), y, None
+
+
+@pytest.mark.parametrize("make", [correlated_noise, skewed_noise, grouped_noise, prepared_censored_noise])
+def test_noise_is_seldom_selected(make):
+    counts = [Selector().fit(*make(np.random.default_rng(seed))).n_selected_ for seed in range(NULL_RUNS)]
+    assert np.count_nonzero(counts) <= MOST_ALARMS
 
 
 def test_error_rate_and_power_with_signal():
@@ -88,51 +109,25 @@ def test_a_markers_neighbours_are_not_selected_with_it():
     assert chosen(Selector().fit(X, X[:, 0] + random.normal(size=400))) & set(range(6)) == {0}
 
 
-def test_a_paired_design_gains_from_its_groups():
-    random = np.random.default_rng(0)
-    groups, y = np.arange(120) // 2, np.arange(120) % 2
-    X = 3 * random.normal(size=(60, 50))[groups] + random.normal(size=(120, 50))
-    X[:, 7] += 1.3 * y
-    assert (chosen(Selector().fit(X, y, groups)), chosen(Selector().fit(X, y))) == ({7}, set())
+def test_pairing_reveals_an_effect_that_is_small_beside_the_differences_between_subjects():
+    groups = np.arange(120) // 2
+    y = np.arange(120) % 2
+    found = []
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        X = 3 * random.normal(size=(60, 50))[groups] + random.normal(size=(120, 50))
+        # Without the pairs this is a z of about 2.2, where one feature of 50 needs 3.3.
+        X[:, 7] += 1.3 * y
+        found.append(7 in chosen(Selector().fit(X, y, groups)))
+    assert np.mean(found) >= 0.8
 
 
 def test_past_the_limit_the_result_says_which_pairs_were_scanned(monkeypatch):
-    monkeypatch.setattr("markersift.methods.search.search.PAIRS_A_FEATURE", 5)
+    monkeypatch.setattr("markersift.methods.search.families.PAIRS_A_FEATURE", 5)
     X, y, true = make_problem("quadrants", n_features=900, random_state=0)
     limited, whole = Selector().fit(X, y), Selector(scan_all_pairs=True).fit(X, y)
     assert (limited.fully_paired_.sum(), whole.fully_paired_.sum()) == (5, 900)
     assert (limited.interactions_, whole.interactions_) == ([], [tuple(sorted(true))])
-
-
-@pytest.mark.parametrize("leading", [300, 40])
-def test_the_blocked_pair_scan_equals_the_plain_product(leading):
-    random = np.random.default_rng(0)
-    features = Features(random.normal(size=(2100, 300)), torch.device("cpu"))
-    residual = standardised(torch.as_tensor(random.normal(size=(2, 2100)), dtype=torch.float32))
-    lines, sized = scan_pairs(features, residual, torch.arange(300), leading, 20, 20)
-    forms = torch.cat([features.form(form, slice(None)) for form in (LINE, SIZE)])
-    z = ((forms * residual[:, None]) @ forms.T).abs().amax(0).numpy() / 2100**0.5
-    pairs = [(b, a) for a, b in combinations(range(600), 2) if a % 300 != b % 300 and min(a % 300, b % 300) < leading]
-    for found, own in (lines, [p for p in pairs if p[0] < 300]), (sized, [p for p in pairs if p[0] >= 300]):
-        assert found.tried == len(own)
-        assert set(map(tuple, found.terms[:, :2].tolist())) == set(sorted(own, key=lambda pair: -z[pair])[:20])
-
-
-def test_the_tail_is_near_the_exact_one_where_the_normal_tail_is_wildly_off():
-    # Five of 12 nonzero values fall among 15 cases of 300.
-    column, cases = (
-        standardised((torch.arange(300)[None] < 12).float()),
-        standardised((abs(torch.arange(300)[None] - 14) < 8).float()),
-    )
-    correlation = (column * cases).mean(1)
-    exact = hypergeom.sf(4, 300, 15, 12)
-    assert 0.5 < norm.sf(saddlepoint_z(column, cases, correlation).item()) / exact < 10
-    assert norm.sf(correlation.item() * 300**0.5) < exact / 1e4
-
-
-def test_exact_replicates_count_once():
-    rows = standardised(torch.tensor([[1.0, 5, 2, 9]]).repeat_interleave(3, 1))
-    assert design_effect(rows, -rows, torch.arange(12) // 3).item() == pytest.approx(3)
 
 
 @settings(max_examples=60, deadline=None, derandomize=True, database=None)
@@ -153,8 +148,9 @@ def test_any_awkward_table_gets_a_whole_ranking(rows, columns, classes, exact, s
 
 @pytest.mark.parametrize("fdr", [0, 1, "low"])
 def test_a_bad_rate_is_named(fdr):
-    with pytest.raises(InputError, match="fdr"):
+    with pytest.raises(InputError, match="fdr") as error:
         Selector(fdr=fdr).fit(*make_problem("xor", 50, 5)[:2])
+    assert error.value.option == "fdr"
 
 
 def test_a_product_that_dominates_a_numeric_outcome_is_found():

@@ -102,8 +102,9 @@ def test_bad_data_is_named(quick, spoil, cause):
     ],
 )
 def test_bad_parameters_are_named(quick, parameters, cause):
-    with pytest.raises(InputError, match=cause):
+    with pytest.raises(InputError, match=cause) as error:
         quick.set_params(**parameters).fit(*table())
+    assert [error.value.option] == list(parameters)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="There is no GPU.")

@@ -3,6 +3,8 @@
 On many inputs the method runs in rounds. A scout network anneals the weights of all inputs down to a shortlist. The
 main network then trains behind fresh weights on the shortlist and on what earlier rounds kept. The next scout starts
 again from all inputs, to learn what the main network left unexplained, so an input that was lost can return.
+
+The method controls no error rate, so its thresholds bear only on what is found and on the time that takes.
 """
 
 from dataclasses import dataclass
@@ -13,34 +15,57 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from markersift.methods.progress import Progress, part
+from markersift.design import Design
+from markersift.methods.auxiliary_history import Epoch, History, ScaledSamples
+from markersift.methods.scaling import Scaling
+from markersift.methods.seeds import draw_seed
 from markersift.network.gates import AuxiliaryWeightGate, LoopGate
-from markersift.network.losses import Loss, predicted_classes
+from markersift.network.likelihoods import LIKELIHOODS
+from markersift.network.losses import Loss
 from markersift.network.model import Networks
 from markersift.network.optimisers import Adam
 from markersift.network.penalties import L1, L2
 from markersift.network.training import Samples, Schedule, train
+from markersift.outcomes import Outcome
+from markersift.progress import Progress, part
 
-SHORTLIST = 24
-SCOUT_UNITS = 256
-SCOUT_STAGE_STEPS = 100
-SCOUT_SURVIVAL = 0.8
-SCOUT_DECAY = 0.01
 KEPT_WEIGHT = 0.1
-_SCORED_ROWS = 3000
+"""An input whose weight ends at this or more is selected, and stays for the next round."""
+
+# A scout ends with this many inputs. A table with no more than that needs no scout.
+_SHORTLIST = 24
+# Scouts of different rounds may each find a part of a set that only works whole, so each one's best few stay for good.
+_FAVOURITES = 8
+# Saves time: above this training score, nothing is left for another scout to explain.
+_NEAR_PERFECT_SCORE = 0.99
+
+# A scout has one wide layer, whose weights start small.
+_SCOUT_HIDDEN = (256,)
+_SCOUT_FIRST_GAIN = 0.1
+# Its gate measures contributions against this quantile, not the largest, which gives weak inputs longer to show.
+_SCOUT_QUANTILE = 0.8
+# After each stage of this many steps, this share of its inputs goes on. Longer stages and a higher share are slower.
+_SCOUT_STAGE_STEPS = 100
+_SCOUT_SURVIVAL = 0.8
+# Its weight decay where it has as many inputs as samples, or more.
+_SCOUT_DECAY = 0.01
+
+# The main network trains a quarter of its steps unpenalised, to learn the inputs that act only together.
+_FREE_STEPS_DIVISOR = 4
+# Its later layers have an L1 penalty this many times weaker than the first layer's.
+_LATER_L1_DIVISOR = 10
 
 
 @dataclass(frozen=True)
-class Settings:
+class AuxiliaryWeightSettings:
     """`AuxiliaryWeightSelector`'s parameters, with every automatic choice made."""
 
     hidden: tuple[int, ...]
     activation: str
     loss: Loss
-    is_regression: bool
     rounds: int
     steps: int
-    rate: float
+    learning_rate: float
     l1: float
     weight_l1: float
     update_rate: float
@@ -49,170 +74,174 @@ class Settings:
     invalidator: bool
 
 
-class Table(NamedTuple):
-    """Standardised inputs (samples, features), targets (outputs, samples), and the main network's last outputs."""
-
-    inputs: Tensor
-    targets: Tensor
-    offset: Tensor | None = None
-
-
-class Epoch(NamedTuple):
-    """One line of the history. Scores are accuracy for classes and R² for regression."""
-
-    epoch: float
-    round: int
-    network: str
-    inputs: int
-    training_score: float
-    validation_score: float
-
-
-class Result(NamedTuple):
-    """Weights of shape (features,), the longest that each feature lasted in a scout, and the history."""
+class AuxiliaryWeightResult(NamedTuple):
+    """Arrays have the shape (features,). `survival` is the longest that each feature lasted in a scout."""
 
     weights: NDArray
     survival: NDArray
+    varies: NDArray
     history: list[Epoch]
 
 
-def _score(outputs: Tensor, targets: Tensor, is_regression: bool) -> float:
-    if is_regression:
-        return float(1 - (outputs - targets).square().mean() / targets.var(correction=0))
-    return float((predicted_classes(outputs) == predicted_classes(targets[None])).float().mean())
+class _Rounds:
+    """One fit's state. `sets` are the training set and any validation set, offset by the last main network."""
 
+    def __init__(
+        self,
+        sets: list[ScaledSamples],
+        outcome: Outcome,
+        settings: AuxiliaryWeightSettings,
+        random: np.random.Generator,
+    ) -> None:
+        self.sets = sets
+        self.settings = settings
+        self.random = random
+        self.n_samples, self.n_features = sets[0].inputs.shape
+        self.n_outputs = outcome.n_network_outputs
+        self.device = sets[0].inputs.device
+        self.history = History(LIKELIHOODS[outcome.likelihood], self.n_samples, settings.batch_size)
 
-class _Run:
-    """One fit: its tables (training first), random stream and history."""
+    def run(self, progress: Progress) -> tuple[Tensor, Tensor]:
+        """Each input's final weight, and the longest that it lasted in a scout."""
+        survival = torch.zeros(self.n_features, device=self.device)
+        if self.n_features <= _SHORTLIST or not self.settings.rounds:
+            every_input = torch.arange(self.n_features, device=self.device)
+            return self._train_main(every_input, progress), survival
 
-    def __init__(self, tables: list[Table], settings: Settings, random: np.random.Generator) -> None:
-        self.tables, self.settings, self.random = tables, settings, random
-        self.rows, self.features = tables[0].inputs.shape
-        self.device = tables[0].inputs.device
-        self.history: list[Epoch] = []
-        self.round, self.steps = 1, 0
+        weights = torch.zeros(self.n_features, device=self.device)
+        favourites: list[Tensor] = []
+        for index in range(self.settings.rounds):
+            self.history.round = index + 1
+            round_progress = part(progress, index, self.settings.rounds)
+            shortlist, lasted = self._scout(part(round_progress, 0, 2))
+            survival = torch.maximum(survival, lasted)
+            kept = (weights >= KEPT_WEIGHT).nonzero()[:, 0]
+            columns = torch.cat([shortlist, *favourites, kept]).unique()
+            favourites.append(shortlist[:_FAVOURITES])
+            weights = torch.zeros_like(weights)
+            weights[columns] = self._train_main(columns, part(round_progress, 1, 2))
+            if self.history.epochs[-1].training_score > _NEAR_PERFECT_SCORE:
+                break
+        return weights, survival
 
-    def seed(self) -> int:
-        return int(self.random.integers(2**31))
+    def _new_network(self, columns: Tensor, hidden: tuple[int, ...], activation: str, first_gain: float) -> Networks:
+        widths = (len(columns), *hidden, self.n_outputs)
+        return Networks.random(widths, activation, [draw_seed(self.random)], self.device, first_gain)
 
-    def start(self, columns: Tensor, hidden: tuple[int, ...], activation: str, gain: float) -> Networks:
-        widths = (len(columns), *hidden, len(self.tables[0].targets))
-        return Networks.random(widths, activation, [self.seed()], self.device, gain)
-
-    def gate(self, columns: Tensor, quantile: float) -> AuxiliaryWeightGate:
-        settings = self.settings
+    def _new_gate(self, columns: Tensor, quantile: float) -> AuxiliaryWeightGate:
         gate = AuxiliaryWeightGate(
-            self.features,
-            settings.update_rate,
-            settings.batches_per_update,
-            quantile,
-            settings.weight_l1,
-            settings.invalidator,
-            self.seed(),
+            self.n_features,
+            update_rate=self.settings.update_rate,
+            batches_per_update=self.settings.batches_per_update,
+            quantile=quantile,
+            l1=self.settings.weight_l1,
+            invalidator=self.settings.invalidator,
+            random_state=draw_seed(self.random),
         ).to(self.device)
         gate.keep(columns)
         return gate
 
-    def narrowed(self, columns: Tensor, with_offset: bool) -> list[Table]:
-        return [
-            Table(table.inputs.index_select(1, columns), table.targets, table.offset if with_offset else None)
-            for table in self.tables
-        ]
+    def _narrowed(self, columns: Tensor) -> list[ScaledSamples]:
+        return [samples._replace(inputs=samples.inputs.index_select(1, columns)) for samples in self.sets]
 
-    def record(self, name: str, networks: Networks, gate: AuxiliaryWeightGate, tables: list[Table], last: bool) -> None:
-        """Count a step, and score the network about once an epoch."""
-        self.steps += 1
-        steps_an_epoch = -(-self.rows // self.settings.batch_size)
-        if self.steps % max(steps_an_epoch, 10) and not last:
-            return
-        scores = [np.nan, np.nan]
-        for index, table in enumerate(tables):
-            rows = slice(None, None, 1 if index else -(-self.rows // _SCORED_ROWS))
-            outputs = networks.forward(table.inputs[rows], gate.weights[None]).outputs
-            outputs = outputs if table.offset is None else outputs + table.offset[:, rows]
-            scores[index] = _score(outputs, table.targets[:, rows], self.settings.is_regression)
-        self.history.append(Epoch(self.steps / steps_an_epoch, self.round, name, len(gate.weights), *scores))
-
-    def scout(self, progress: Progress) -> tuple[Tensor, Tensor]:
+    def _scout(self, progress: Progress) -> tuple[Tensor, Tensor]:
         """Anneal all inputs down to the shortlist, best first. Also gives how long each input lasted."""
-        live = torch.arange(self.features, device=self.device)
-        networks, gate = self.start(live, (SCOUT_UNITS,), "hyperbola", 0.1), self.gate(live, 0.8)
-        survival = torch.zeros(self.features, device=self.device)
-        schedule = Schedule(SCOUT_STAGE_STEPS, self.settings.batch_size, exact_zeros=False)
+        live = torch.arange(self.n_features, device=self.device)
+        network = self._new_network(live, _SCOUT_HIDDEN, "hyperbola", _SCOUT_FIRST_GAIN)
+        gate = self._new_gate(live, _SCOUT_QUANTILE)
+        survival = torch.zeros(self.n_features, device=self.device)
         stage = 0
-        while len(live) > SHORTLIST:
-            tables = self.narrowed(live, with_offset=True)
-            # The largest eigenvalue that noise gives the inputs' products with the residual grows as this root.
-            decay = torch.tensor([SCOUT_DECAY * min(len(live) / self.rows, 1) ** 0.5], device=self.device)
-            networks = train(
-                networks,
-                Samples.whole(*tables[0]),
-                self.settings.loss,
-                Adam(self.settings.rate),
-                schedule,
-                [L2(decay, 0), L2(decay, 1)],
-                LoopGate(gate),
-                self.seed(),
-                lambda _, current, tables=tables: self.record("scout", current, gate, tables, False),  # type: ignore[misc]
-            ).networks
+        while len(live) > _SHORTLIST:
+            network = self._train_scout_stage(network, gate, live)
             stage += 1
+            # Half a weight orders the inputs that fall in one stage, and never reaches the next stage.
             survival[live] = stage + gate.weights / 2
-            kept = gate.weights.argsort(descending=True, stable=True)[: max(SHORTLIST, int(SCOUT_SURVIVAL * len(live)))]
-            live, networks = live[kept], networks.with_first_layer(networks.layers[0].weight[:, :, kept])
+            survivors = max(_SHORTLIST, int(_SCOUT_SURVIVAL * len(live)))
+            kept = gate.weights.argsort(descending=True, stable=True)[:survivors]
+            live = live[kept]
+            network = network.with_first_layer(network.layers[0].weight[:, :, kept])
             gate.keep(kept)
-            progress(1 - len(live) / self.features)
+            progress(1 - len(live) / self.n_features)
         return live, survival
 
-    def refine(self, columns: Tensor, progress: Progress) -> Tensor:
-        """Train the main network on some columns, leave its outputs as the tables' offsets, and give the weights."""
+    def _train_scout_stage(self, network: Networks, gate: AuxiliaryWeightGate, live: Tensor) -> Networks:
+        sets = self._narrowed(live)
+        # The largest eigenvalue that noise gives the inputs' products with the residual grows as this root.
+        noise_level = min(len(live) / self.n_samples, 1) ** 0.5
+        decay = torch.tensor([_SCOUT_DECAY * noise_level], device=self.device)
+        return train(
+            network,
+            Samples.whole(*sets[0]),
+            self.settings.loss,
+            Adam(self.settings.learning_rate),
+            Schedule(_SCOUT_STAGE_STEPS, self.settings.batch_size, exact_zeros=False),
+            [L2(decay, 0), L2(decay, 1)],
+            gate=LoopGate(gate),
+            seed=draw_seed(self.random),
+            on_step=lambda _, current: self.history.record("scout", current, gate, sets),
+        ).networks
+
+    def _train_main(self, columns: Tensor, progress: Progress) -> Tensor:
+        """Train the main network on some columns, leave its outputs as the sets' offsets, and give the weights."""
         settings = self.settings
-        networks, gate = self.start(columns, settings.hidden, settings.activation, 1.0), self.gate(columns, 1.0)
-        tables = self.narrowed(columns, with_offset=False)
+        network = self._new_network(columns, settings.hidden, settings.activation, first_gain=1.0)
+        gate = self._new_gate(columns, quantile=1.0)
+        sets = [samples._replace(offset=None) for samples in self._narrowed(columns)]
         strength = torch.tensor([settings.l1], device=self.device)
+        later_penalties = [L1(strength / _LATER_L1_DIVISOR, layer) for layer in range(1, len(network.layers))]
+        free_steps = settings.steps // _FREE_STEPS_DIVISOR
 
         def on_step(step: int, current: Networks) -> None:
-            self.record("main", current, gate, tables, step == settings.steps)
+            self.history.record("main", current, gate, sets, is_last=step == settings.steps)
             progress(step / settings.steps)
 
-        networks = train(
-            networks,
-            Samples.whole(*tables[0]),
+        network = train(
+            network,
+            Samples.whole(*sets[0]),
             settings.loss,
-            Adam(settings.rate),
-            Schedule(settings.steps, settings.batch_size, free_steps=settings.steps // 4, exact_zeros=False),
-            [L1(strength, 0), *(L1(strength / 10, layer) for layer in range(1, len(networks.layers)))],
+            Adam(settings.learning_rate),
+            Schedule(settings.steps, settings.batch_size, free_steps=free_steps, exact_zeros=False),
+            [L1(strength, 0), *later_penalties],
             # Updated from the start, the weights of the first inputs learned would starve the rest.
-            LoopGate(gate, waiting=settings.steps // 2),
-            self.seed(),
-            on_step,
+            gate=LoopGate(gate, waiting=settings.steps // 2),
+            seed=draw_seed(self.random),
+            on_step=on_step,
         ).networks
-        self.tables = [
-            whole._replace(offset=networks.forward(narrow.inputs, gate.weights[None]).outputs[0])
-            for whole, narrow in zip(self.tables, tables, strict=True)
-        ]
+        for index, narrow in enumerate(sets):
+            outputs = network.forward(narrow.inputs, gate.weights[None]).outputs[0]
+            self.sets[index] = self.sets[index]._replace(offset=outputs)
         return gate.weights
 
 
 def fit_auxiliary_weights(
-    training: Table, validation: Table | None, settings: Settings, random: np.random.Generator, progress: Progress
-) -> Result:
-    """Run the method. `validation` is only scored, for the history."""
-    run = _Run([training] if validation is None else [training, validation], settings, random)
-    columns = torch.arange(run.features, device=run.device)
-    weights, survival = torch.zeros(run.features, device=run.device), torch.zeros(run.features, device=run.device)
-    rounds = settings.rounds if run.features > SHORTLIST else 0
-    parts = 2 * max(rounds, 1)
-    favourites: list[Tensor] = []
-    for index in range(max(rounds, 1)):
-        run.round = index + 1
-        if rounds:
-            shortlist, lasted = run.scout(part(progress, 2 * index, parts))
-            survival = torch.maximum(survival, lasted)
-            columns = torch.cat([shortlist, *favourites, (weights >= KEPT_WEIGHT).nonzero()[:, 0]]).unique()
-            # Scouts of different rounds may each find a part of a set that only works whole.
-            favourites.append(shortlist[: SHORTLIST // 3])
-        refined = run.refine(columns, part(progress, 2 * index + 1, parts) if rounds else progress)
-        weights = torch.zeros_like(weights).index_copy_(0, columns, refined)
-        if run.history[-1].training_score > 0.99:  # Nothing is left for another scout to explain.
-            break
-    return Result(weights.double().cpu().numpy(), survival.cpu().numpy(), run.history)
+    X: NDArray,
+    design: Design,
+    settings: AuxiliaryWeightSettings,
+    device: torch.device,
+    random: np.random.Generator,
+    progress: Progress,
+    validation: tuple[NDArray, Outcome] | None = None,
+) -> AuxiliaryWeightResult:
+    """Run the method on X, of shape (samples, features).
+
+    `validation` holds other samples and their outcome. They are only scored, for the history.
+    """
+    scaling = Scaling.of(X)
+    varies = scaling.varies
+
+    def scaled(matrix: NDArray, outcome: Outcome) -> ScaledSamples:
+        inputs = scaling.apply(matrix).compress(varies, 1)
+        targets = outcome.targets(design.outcome.values)
+        return ScaledSamples(torch.as_tensor(inputs, device=device), torch.as_tensor(targets, device=device))
+
+    sets = [scaled(X, design.outcome)]
+    if validation is not None:
+        sets.append(scaled(*validation))
+    rounds = _Rounds(sets, design.outcome, settings, random)
+    varying_weights, varying_survival = rounds.run(progress)
+
+    weights = np.zeros(len(varies))
+    weights[varies] = varying_weights.cpu().numpy()
+    survival = np.zeros(len(varies))
+    survival[varies] = varying_survival.cpu().numpy()
+    return AuxiliaryWeightResult(weights, survival, varies, rounds.history.epochs)

@@ -10,7 +10,10 @@ from markersift.errors import InputError
 
 def ranks(*scores: NDArray) -> NDArray[np.int64]:
     """Rank by the first score, highest first. Later scores break ties, and then position does."""
-    return np.lexsort([-np.asarray(score, dtype=float) for score in reversed(scores)]).argsort() + 1
+    # lexsort takes its main key last, and sorts upwards.
+    keys = [-np.asarray(score, dtype=float) for score in reversed(scores)]
+    best_first = np.lexsort(keys)
+    return best_first.argsort() + 1
 
 
 class Agreement(NamedTuple):
@@ -30,8 +33,12 @@ def compare_rankings(first: ArrayLike, second: ArrayLike, top: int = 48) -> Agre
     top : int
         The length of the lists compared.
     """
-    first, second = np.asarray(first), np.asarray(second)
+    first = np.asarray(first)
+    second = np.asarray(second)
     if first.shape != second.shape:
         raise InputError(f"The rankings cover different numbers of features: {first.size} and {second.size}.")
-    distances = np.abs(first - second)[(first <= top) & (second <= top)]
-    return Agreement(len(distances), float(distances.mean()) if len(distances) else np.nan)
+    in_both = (first <= top) & (second <= top)
+    if not in_both.any():
+        return Agreement(0, np.nan)
+    distances = np.abs(first - second)[in_both]
+    return Agreement(len(distances), float(distances.mean()))

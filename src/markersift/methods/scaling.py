@@ -17,7 +17,13 @@ class Scaling(NamedTuple):
         """Measure X, of shape (samples, features)."""
         spread = X.std(0, dtype=np.float64)
         varies = (np.ptp(X, axis=0) > 0) & (spread > 0)
-        return cls(X.mean(0, dtype=np.float64), varies / np.where(varies, spread, 1))
+        scale = np.divide(1, spread, out=np.zeros_like(spread), where=varies)
+        return cls(X.mean(0, dtype=np.float64), scale)
+
+    @property
+    def varies(self) -> NDArray:
+        """Marks the columns that are not constant."""
+        return self.scale > 0
 
     def apply(self, X: NDArray) -> NDArray[np.float32]:
         """Standardise X in double precision, so that a large offset does not swallow a small spread."""

@@ -1,20 +1,30 @@
 """Noda's auxiliary weights as a selector."""
 
 from collections.abc import Sequence
+from math import ceil
 from typing import Self
 
 import numpy as np
 import pandas as pd
-import torch
 from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import column_or_1d
 
+from markersift.design import Design
 from markersift.errors import InputError
-from markersift.methods.auxiliary_weights import KEPT_WEIGHT, Settings, Table, fit_auxiliary_weights
-from markersift.methods.scaling import Scaling
-from markersift.network.losses import CLASS_LOSSES, squared_error
-from markersift.outcome import Outcome, Task
-from markersift.selectors import checks
+from markersift.methods.auxiliary_weights import KEPT_WEIGHT, AuxiliaryWeightSettings, fit_auxiliary_weights
+from markersift.network.likelihoods import LIKELIHOODS
+from markersift.network.losses import CLASS_LOSSES
+from markersift.options import check_integer
+from markersift.outcomes import Outcome
 from markersift.selectors.base import Selector
+from markersift.selectors.checks import check_architecture, check_choice, check_non_negative, check_positive
+from markersift.tasks import Task
+
+# Save time: unless told otherwise, the main network trains for this many epochs, or steps if that is fewer.
+_USUAL_EPOCHS = 300
+_MOST_USUAL_STEPS = 3000
+# The usual L1 strength is this over √samples, which is how a noise input's gradient shrinks.
+_USUAL_L1 = 0.02
 
 
 class AuxiliaryWeightSelector(Selector):
@@ -129,52 +139,52 @@ class AuxiliaryWeightSelector(Selector):
             Other samples to score in `history_`. Nothing is learned from them.
         """
         if (X_val is None) != (y_val is None):
-            raise InputError("Give both X_val and y_val, or neither.")
-        with self._fitting(X, y, groups) as data:
-            scaling = Scaling.of(data.X)
-            varies = scaling.scale > 0
-
-            def table(matrix: NDArray, outcome: Outcome) -> Table:
-                arrays = scaling.apply(matrix).compress(varies, 1), outcome.matrix(data.outcome.values)
-                return Table(*(torch.as_tensor(array, device=data.device) for array in arrays))
-
+            raise InputError("Give both X_val and y_val, or neither.", option="X_val" if X_val is None else "y_val")
+        with self._fit_context(X, y, groups) as context:
+            design = context.design
             validation = None
             if X_val is not None and y_val is not None:
-                validation = table(self._matrix(X_val, reset=False), data.outcome.like(y_val))
-                if len(validation.inputs) != np.size(y_val):
-                    raise InputError("X_val and y_val have different numbers of samples.")
-            settings = self._settings(data.outcome)
+                validation = self._validation_set(X_val, y_val, design.outcome)
             result = fit_auxiliary_weights(
-                table(data.X, data.outcome), validation, settings, data.random, data.progress
+                context.X, design, self._settings(design), context.device, context.random, context.progress, validation
             )
 
-        self.auxiliary_weights_, survival = np.zeros((2, len(varies)))
-        self.auxiliary_weights_[varies], survival[varies] = result.weights, result.survival
+        self.auxiliary_weights_ = result.weights
         self.history_ = pd.DataFrame(result.history)
-        self.score_name_ = "R²" if data.outcome.is_regression else "accuracy"
-        self._rank(varies, self.auxiliary_weights_, survival, int((result.weights >= KEPT_WEIGHT).sum()))
+        self.score_name_ = LIKELIHOODS[design.outcome.likelihood].score_name
+        kept = int((result.weights >= KEPT_WEIGHT).sum())
+        self._store_ranking(result.varies, result.weights, result.survival, kept)
         return self
 
-    def _settings(self, outcome: Outcome) -> Settings:
-        samples, batch_size = len(outcome.values), checks.whole("batch_size", self.batch_size, 1)
-        batches = -(-samples // batch_size)
-        steps = min(300 * batches, 3000)
-        class_loss = CLASS_LOSSES[checks.choice("loss", self.loss, CLASS_LOSSES)]
-        hidden, activation = checks.architecture(self.hidden_layer_sizes, self.activation)
-        return Settings(
+    def _validation_set(self, X_val: ArrayLike, y_val: ArrayLike, outcome: Outcome) -> tuple[NDArray, Outcome]:
+        matrix = self._matrix(X_val, reset=False)
+        target = column_or_1d(np.asarray(y_val), warn=True)
+        if len(matrix) != len(target):
+            raise InputError("X_val and y_val have different numbers of samples.", option="y_val")
+        return matrix, outcome.encode(target)
+
+    def _steps(self, batches_an_epoch: int) -> int:
+        if self.n_epochs is None:
+            return min(_USUAL_EPOCHS * batches_an_epoch, _MOST_USUAL_STEPS)
+        return check_integer("n_epochs", self.n_epochs, 1) * batches_an_epoch
+
+    def _settings(self, design: Design) -> AuxiliaryWeightSettings:
+        samples = len(design)
+        batch_size = check_integer("batch_size", self.batch_size, 1)
+        weight_batch_size = check_integer("weight_batch_size", self.weight_batch_size, batch_size)
+        class_loss = CLASS_LOSSES[check_choice("loss", self.loss, CLASS_LOSSES)]
+        hidden, activation = check_architecture(self.hidden_layer_sizes, self.activation)
+        return AuxiliaryWeightSettings(
             hidden=hidden,
             activation=activation,
-            loss=squared_error if outcome.is_regression else class_loss,
-            is_regression=outcome.is_regression,
-            rounds=checks.whole("n_rounds", self.n_rounds, 0),
-            steps=steps if self.n_epochs is None else batches * checks.whole("n_epochs", self.n_epochs, 1),
-            rate=checks.number("learning_rate", self.learning_rate, zero=False),
-            l1=0.02 / samples**0.5 if self.l1 is None else checks.number("l1", self.l1),
-            weight_l1=checks.number("weight_l1", self.weight_l1),
-            update_rate=checks.number("update_rate", self.update_rate),
+            loss=LIKELIHOODS[design.outcome.likelihood].choose_loss(class_loss),
+            rounds=check_integer("n_rounds", self.n_rounds, 0),
+            steps=self._steps(ceil(samples / batch_size)),
+            learning_rate=check_positive("learning_rate", self.learning_rate),
+            l1=_USUAL_L1 / samples**0.5 if self.l1 is None else check_non_negative("l1", self.l1),
+            weight_l1=check_non_negative("weight_l1", self.weight_l1),
+            update_rate=check_non_negative("update_rate", self.update_rate),
             batch_size=batch_size,
-            batches_per_update=round(
-                checks.whole("weight_batch_size", self.weight_batch_size, batch_size) / batch_size
-            ),
+            batches_per_update=round(weight_batch_size / batch_size),
             invalidator=bool(self.invalidator),
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -12,25 +12,37 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_random_state, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from markersift.errors import InputError, counted
-from markersift.methods.progress import Progress, progress_bar
+from markersift.design import Design
+from markersift.errors import InputError
+from markersift.matrices import refuse_non_finite, refuse_text, varying_columns
 from markersift.methods.rankings import ranks
+from markersift.methods.seeds import SEED_LIMIT
 from markersift.network.runtime import computing, find_device
-from markersift.outcome import Outcome, Task
-from markersift.selectors import checks
+from markersift.options import check_integer
+from markersift.progress import Progress, progress_bar
+from markersift.prose import counted
+from markersift.selectors.checks import design_of
+from markersift.tasks import Task
 
 FEWEST_SAMPLES = 6
+"""A selector refuses fewer. This many give each of three folds a sample of each of two classes."""
 
 
-class Fitting(NamedTuple):
-    """Checked data and the means to work on it. `subjects` numbers each sample's subject from 0."""
+class FitContext(NamedTuple):
+    """Checked data, with X of shape (samples, features), and the means to work on it."""
 
     X: NDArray
-    outcome: Outcome
-    subjects: NDArray
+    design: Design
     device: torch.device
     random: np.random.Generator
     progress: Progress
+
+
+def random_stream(random_state: int | np.random.RandomState | None) -> np.random.Generator:
+    """The generator that a selector's `random_state` stands for."""
+    if random_state is None:  # check_random_state would draw from NumPy's global stream.
+        return np.random.default_rng()
+    return np.random.default_rng(check_random_state(random_state).randint(SEED_LIMIT))
 
 
 class Selector(SelectorMixin, BaseEstimator):
@@ -54,37 +66,44 @@ class Selector(SelectorMixin, BaseEstimator):
         return self.ranking_ <= self.n_selected_
 
     def _matrix(self, X: ArrayLike, reset: bool) -> NDArray:
-        checks.refuse_text(X)
+        """X as floats. `reset` stores its width and names, which are otherwise compared with those stored."""
+        refuse_text(X)
         matrix = validate_data(self, X, reset=reset, dtype=[np.float64, np.float32], ensure_all_finite=False)
         names = getattr(self, "feature_names_in_", range(matrix.shape[1]))
-        checks.refuse_non_finite(matrix, names, self.__sklearn_tags__().input_tags.allow_nan)
+        refuse_non_finite(matrix, names, self.__sklearn_tags__().input_tags.allow_nan)
         return matrix
 
-    @contextmanager
-    def _fitting(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, reset: bool = True) -> Iterator[Fitting]:
-        """Check the data and the common parameters, then hold the threads and the progress bar."""
-        if y is None:
-            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-        matrix = self._matrix(X, reset)
-        (samples, features), target = matrix.shape, column_or_1d(np.asarray(y), warn=True)
+    def _check_size(self, matrix: NDArray, target: NDArray) -> None:
+        """Require enough samples, and enough features for the count that is asked for."""
+        samples, features = matrix.shape
         if len(target) != samples:
             raise InputError(f"X and y have inconsistent numbers of samples: {samples:,} and {len(target):,}.")
         if samples < FEWEST_SAMPLES:
             raise InputError(f"Too few samples: {counted(samples, 'sample')}, where {FEWEST_SAMPLES} is the least.")
         count = self.n_features_to_select
-        if count is not None and checks.whole("n_features_to_select", count, 1) > features:
-            raise InputError(f"{count:,} features cannot be selected from {counted(features, 'feature')}.")
-        if not (np.fmax.reduce(matrix) > np.fmin.reduce(matrix)).any():
+        if count is not None and check_integer("n_features_to_select", count, 1) > features:
+            message = f"{count:,} features cannot be selected from {counted(features, 'feature')}."
+            raise InputError(message, option="n_features_to_select")
+        if not varying_columns(matrix).any():
             raise InputError("Every feature is constant, so there is nothing to rank.")
-        checks.choice("task", self.task, get_args(Task))
-        outcome, subjects = Outcome.of(target, self.task), checks.subjects(groups, samples)
-        # None must not draw from NumPy's global stream, as check_random_state would.
-        seed = None if self.random_state is None else check_random_state(self.random_state).randint(2**31)
+
+    @contextmanager
+    def _fit_context(
+        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, reset: bool = True
+    ) -> Iterator[FitContext]:
+        """Check the data and the common parameters, then hold the threads and the progress bar."""
+        if y is None:
+            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        matrix = self._matrix(X, reset)
+        target = column_or_1d(np.asarray(y), warn=True)
+        self._check_size(matrix, target)
+        design = design_of(target, groups, self.task)
+        random = random_stream(self.random_state)
         device = find_device(self.device)
         with computing(self.n_jobs), progress_bar("Selecting", bool(self.verbose)) as progress:
-            yield Fitting(matrix, outcome, subjects, device, np.random.default_rng(seed), progress)
+            yield FitContext(matrix, design, device, random, progress)
 
-    def _rank(self, varies: NDArray, importances: NDArray, tie_break: NDArray, own_count: int) -> None:
+    def _store_ranking(self, varies: NDArray, importances: NDArray, tie_break: NDArray, own_count: int) -> None:
         """Store the ranking, with constant columns last. `own_count` is how many the method would keep."""
         self.feature_importances_ = np.where(varies, importances, 0.0)
         self.ranking_ = ranks(varies, self.feature_importances_, tie_break)

@@ -10,18 +10,44 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from markersift.errors import InputError
-from markersift.methods.folds import held_out_masks
-from markersift.methods.lasso_path import CrossValidation, Settings, best_strength, path_scores, surviving_count
+from markersift.methods.lasso_path import CrossValidation, PathMeasures, PathSettings
+from markersift.methods.lasso_scores import best_strength, path_scores, surviving_count
 from markersift.methods.rankings import ranks
-from markersift.network.losses import CLASS_LOSSES, squared_error
-from markersift.network.optimisers import OPTIMISERS
+from markersift.methods.seeds import draw_seeds
+from markersift.network.likelihoods import LIKELIHOODS
+from markersift.network.losses import CLASS_LOSSES
+from markersift.network.optimisers import OPTIMISERS, Optimiser
 from markersift.network.penalties import PENALTIES
 from markersift.network.training import Schedule
-from markersift.outcome import Task
-from markersift.selectors import checks
-from markersift.selectors.base import Fitting, Selector
+from markersift.options import check_integer
+from markersift.outcomes import Outcome
+from markersift.selectors.base import FitContext, Selector
+from markersift.selectors.checks import (
+    check_architecture,
+    check_choice,
+    check_each,
+    check_non_negative,
+    check_positive,
+)
+from markersift.tasks import Task
 
+# Saves time: Adam takes this many samples a step.
 _BATCH_SIZE = 2048
+# A twelfth of the steps are unpenalised, to learn the inputs that act only together.
+_FREE_STEPS_DIVISOR = 12
+# Saves time: a network whose penalised loss is below this has fitted its samples, and stops.
+_LOW_LOSS = 0.02
+_ERRORS = ("training_error", "validation_error", "training_misclassification", "validation_misclassification")
+
+
+def _error_table(strengths: NDArray, path: PathMeasures) -> pd.DataFrame:
+    """The mean and standard deviation of each error over the splits, by strength."""
+    columns = {}
+    for name in _ERRORS:
+        errors = getattr(path, name)
+        columns[name] = errors.mean(1)
+        columns[f"{name}_sd"] = errors.std(1, ddof=1)
+    return pd.DataFrame(columns, pd.Index(strengths, name="alpha"))
 
 
 class LassoPathSelector(Selector):
@@ -75,7 +101,7 @@ class LassoPathSelector(Selector):
     errors_ : DataFrame
         Indexed by strength, 0 included: the mean and standard deviation (`_sd`) over the splits of `training_error`,
         `validation_error`, `training_misclassification` and `validation_misclassification`.
-    path_ : Record
+    path_ : PathMeasures
         Every network's errors, magnitudes, steps and reason for stopping, in the order of `errors_`.
     rankings_ : dict of ndarray of shape (features,)
         The ranking by each value of `rank_by`.
@@ -140,32 +166,32 @@ class LassoPathSelector(Selector):
         groups : array of shape (samples,), optional
             Each sample's subject. A subject is never on both sides of a split.
         """
-        checks.choice("rank_by", self.rank_by, ("optimum", "area", "retention"))
-        tie_margin = checks.number("tie_margin", self.tie_margin)
-        with self._fitting(X, y, groups) as data:
-            validation = self._cross_validation(data)
+        check_choice("rank_by", self.rank_by, ("optimum", "area", "retention"))
+        tie_margin = check_non_negative("tie_margin", self.tie_margin)
+        with self._fit_context(X, y, groups) as context:
+            validation = self._cross_validation(context)
             self.alphas_ = self._strengths(validation)
             strengths = np.r_[0, self.alphas_]
-            self.path_, constant_error = validation.run(strengths, data.progress), validation.constant_error()
+            self.path_ = validation.run(strengths, context.progress)
+            constant_error = validation.constant_error()
 
-        columns = {}
-        for name, values in zip(self.path_._fields[:4], self.path_, strict=False):
-            columns[name], columns[f"{name}_sd"] = values.mean(1), values.std(1, ddof=1)
-        self.errors_ = pd.DataFrame(columns, pd.Index(strengths, name="alpha"))
         best = best_strength(self.path_, tie_margin)
-        self.alpha_, self.magnitudes_ = float(strengths[best]), self.path_.magnitudes[1:].mean(1)
+        self.alpha_ = float(strengths[best])
+        self.errors_ = _error_table(strengths, self.path_)
+        self.magnitudes_ = self.path_.magnitudes[1:].mean(1)
         scores = path_scores(strengths, self.path_, best)
         self.rankings_ = {name: ranks(validation.varies, score, scores["area"]) for name, score in scores.items()}
         count = surviving_count(self.path_, best, constant_error)
-        self._rank(validation.varies, scores[self.rank_by], scores["area"], count)
+        self._store_ranking(validation.varies, scores[self.rank_by], scores["area"], count)
         return self
 
     def subset(self, which: Literal["top", "bottom", "first"], count: int) -> NDArray:
         """Positions of the `count` best, worst or leftmost features, for `retrain`."""
         check_is_fitted(self, "ranking_")
-        order = self.ranking_.argsort()
-        orders = {"top": order, "bottom": order[::-1], "first": np.arange(len(order))}
-        return np.sort(orders[checks.choice("which", which, orders)][: checks.whole("count", count, 1)])
+        best_first = self.ranking_.argsort()
+        orders = {"top": best_first, "bottom": best_first[::-1], "first": np.arange(len(best_first))}
+        order = orders[check_choice("which", which, orders)]
+        return np.sort(order[: check_integer("count", count, 1)])
 
     def retrain(self, X: ArrayLike, y: ArrayLike, features: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Fit a copy on the columns of X at the positions `features`, as the thesis does to check a ranking.
@@ -182,41 +208,60 @@ class LassoPathSelector(Selector):
         This trains a network for every feature and split. It returns ranks of shape (features,).
         """
         check_is_fitted(self, "ranking_")
-        with self._fitting(X, y, groups, reset=False) as data:
-            validation, features = self._cross_validation(data), np.arange(self.n_features_in_)
-            record = validation.run(np.full(len(features), self.alpha_), data.progress, removed=features)
-        return ranks(validation.varies, record.validation_error.mean(1))
+        features = np.arange(self.n_features_in_)
+        with self._fit_context(X, y, groups, reset=False) as context:
+            validation = self._cross_validation(context)
+            measures = validation.run(np.full(len(features), self.alpha_), context.progress, removed=features)
+        return ranks(validation.varies, measures.validation_error.mean(1))
 
     def _strengths(self, validation: CrossValidation) -> NDArray:
         if np.ndim(self.alphas) == 0:
-            return validation.strengths(checks.whole("alphas", self.alphas, 2))
-        given = np.unique([checks.number("Each of alphas", alpha) for alpha in np.ravel(self.alphas)])
+            return validation.strengths(check_integer("alphas", self.alphas, 2))
+        given = np.unique(check_each(check_non_negative, "alphas", self.alphas))
         if not given.any():
-            raise InputError("alphas needs at least one strength above 0.")
+            raise InputError("alphas needs at least one strength above 0.", option="alphas")
         return given[given > 0]
 
-    def _cross_validation(self, data: Fitting) -> CrossValidation:
-        hidden, activation = checks.architecture(self.hidden_layer_sizes, self.activation)
-        factors = tuple(checks.number("Each of layer_factors", factor) for factor in np.atleast_1d(self.layer_factors))
-        if len(factors) > len(hidden) + 1:
-            raise InputError(f"layer_factors has {len(factors)} values for {len(hidden) + 1} layers of weights.")
-        class_loss = CLASS_LOSSES[checks.choice("loss", self.loss, CLASS_LOSSES)]
-        optimiser = OPTIMISERS[checks.choice("optimiser", self.optimiser, OPTIMISERS)]
-        rate = [] if self.learning_rate is None else [checks.number("learning_rate", self.learning_rate, zero=False)]
-        steps = checks.whole("max_steps", self.max_steps, 1)
-        schedule = Schedule(
+    def _optimiser(self) -> Optimiser:
+        kind = OPTIMISERS[check_choice("optimiser", self.optimiser, OPTIMISERS)]
+        if self.learning_rate is None:
+            return kind()
+        return kind(check_positive("learning_rate", self.learning_rate))
+
+    def _schedule(self) -> Schedule:
+        steps = check_integer("max_steps", self.max_steps, 1)
+        return Schedule(
             steps,
             # The other two compare one step with the next, which only makes sense on the same samples.
             batch_size=_BATCH_SIZE if self.optimiser == "adam" else None,
-            free_steps=steps // 12,
-            tolerance=checks.number("tol", self.tol),
-            low_loss=0.02,
+            free_steps=steps // _FREE_STEPS_DIVISOR,
+            tolerance=check_non_negative("tol", self.tol),
+            low_loss=_LOW_LOSS,
             exact_zeros=bool(self.exact_zeros),
         )
-        penalty = PENALTIES[checks.choice("penalty", self.penalty, PENALTIES)]
-        loss = squared_error if data.outcome.is_regression else class_loss
-        settings = Settings(hidden, activation, loss, penalty, factors, optimiser(*rate), schedule)
-        folds, repeats = checks.whole("n_folds", self.n_folds, 2), checks.whole("n_repeats", self.n_repeats, 1)
-        held_out = held_out_masks(data.outcome, data.subjects, folds, repeats, data.random)
-        seeds = data.random.integers(2**31, size=len(held_out)).tolist()
-        return CrossValidation(data.X, data.outcome, held_out, settings, seeds, data.device)
+
+    def _settings(self, outcome: Outcome) -> PathSettings:
+        hidden, activation = check_architecture(self.hidden_layer_sizes, self.activation)
+        factors = check_each(check_non_negative, "layer_factors", self.layer_factors)
+        layers = len(hidden) + 1
+        if len(factors) > layers:
+            message = f"layer_factors has {len(factors)} values for {layers} layers of weights."
+            raise InputError(message, option="layer_factors")
+        class_loss = CLASS_LOSSES[check_choice("loss", self.loss, CLASS_LOSSES)]
+        return PathSettings(
+            hidden=hidden,
+            activation=activation,
+            loss=LIKELIHOODS[outcome.likelihood].choose_loss(class_loss),
+            penalty=PENALTIES[check_choice("penalty", self.penalty, PENALTIES)],
+            layer_factors=factors,
+            optimiser=self._optimiser(),
+            schedule=self._schedule(),
+        )
+
+    def _cross_validation(self, context: FitContext) -> CrossValidation:
+        settings = self._settings(context.design.outcome)
+        folds = check_integer("n_folds", self.n_folds, 2)
+        repeats = check_integer("n_repeats", self.n_repeats, 1)
+        held_out = context.design.folds(folds, repeats, context.random)
+        seeds = draw_seeds(context.random, len(held_out))
+        return CrossValidation(context.X, context.design, held_out, settings, seeds, context.device)

@@ -7,10 +7,10 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
 from markersift.errors import InputError
-from markersift.methods.search.search import Settings, search
-from markersift.outcome import Task
-from markersift.selectors import checks
+from markersift.methods.search.search import SearchSettings, search
 from markersift.selectors.base import Selector
+from markersift.selectors.checks import check_positive
+from markersift.tasks import Task
 
 
 class MarkerSelector(Selector):
@@ -88,17 +88,23 @@ class MarkerSelector(Selector):
         groups : array of shape (samples,), optional
             Each sample's subject. Samples of one subject then do not count as independent evidence.
         """
-        if checks.number("fdr", self.fdr, zero=False) >= 1:
-            raise InputError(f"fdr is a share, so it must be below 1, not {self.fdr!r}.")
-        settings = Settings(self.fdr, bool(self.scan_all_pairs))
-        with self._fitting(X, y, groups) as data:
-            result = search(data.X, data.outcome, data.subjects, settings, data.device, data.random, data.progress)
+        if check_positive("fdr", self.fdr) >= 1:
+            raise InputError(f"fdr is a share, so it must be below 1, not {self.fdr!r}.", option="fdr")
+        settings = SearchSettings(self.fdr, bool(self.scan_all_pairs))
+        with self._fit_context(X, y, groups) as context:
+            result = search(context.X, context.design, settings, context.device, context.random, context.progress)
 
-        importances, discovered = result.importances, result.q_values <= self.fdr
-        self.__dict__.pop("q_values_", None)
+        importances = result.importances
+        discovered = result.q_values <= self.fdr
         if self.n_features_to_select is None:
             self.q_values_ = result.q_values
-            importances = importances + discovered * importances[~discovered].max(initial=0)
-        self.interactions_, self.fully_paired_, self.stop_reason_ = result.interactions, result.paired, result.stop
-        self._rank(result.varies, importances, -result.q_values, int(discovered.sum()))
+            # The selection is the head of the ranking, so the discoveries are lifted above all the rest.
+            best_of_the_rest = importances[~discovered].max(initial=0)
+            importances = np.where(discovered, importances + best_of_the_rest, importances)
+        elif hasattr(self, "q_values_"):
+            del self.q_values_  # They are an earlier fit's.
+        self.interactions_ = result.interactions
+        self.fully_paired_ = result.fully_paired
+        self.stop_reason_ = result.stop_reason
+        self._store_ranking(result.varies, importances, -result.q_values, int(discovered.sum()))
         return self

@@ -5,91 +5,114 @@ permutations, and far from normal for rare classes or zero-heavy columns. The sa
 tail for resampling the term's values against the residual.
 """
 
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
 import torch
+from numpy.typing import NDArray
+from scipy.special import log_ndtr
 from torch import Tensor
 
-from markersift.methods.search.features import standardised
+from markersift.stats.standard_scores import NEGLIGIBLE
 
+# Carries the error rate: fewer bins are faster, but follow the tails of a term and of the residual less closely.
 _BINS = 32
+# Saves time: the tilts tried, as multiples of the normal distribution's, from 0.08 to 3.2. Every tilt gives a lower
+# bound of the rate function, so a coarse grid errs on the safe side.
+_TILT_MULTIPLES = torch.logspace(-1.1, 0.5, 17).tolist()
+# Only keeps rounding from making a logarithm infinite.
+_LEAST_GROWTH = -0.999999
+# Carries the error rate: pairing can lower the variance, but an estimate near zero would turn chance into certainty.
+_LEAST_DESIGN_EFFECT = 0.25
 
 
-def _binned(rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Standardised rows as values and shares of shape (rows, bins), and each row's widest gap between values."""
-    low, high = rows.amin(1, keepdim=True), rows.amax(1, keepdim=True)
-    width = (high - low).clamp(min=1e-10) / (_BINS - 1)
-    bins = (rows - low).div_(width).add_(0.5).long()
-    counts = rows.new_zeros(len(rows), _BINS).scatter_add_(1, bins, torch.ones_like(rows))
-    values = torch.zeros_like(counts).scatter_add_(1, bins, rows) / counts.clamp(min=1)
+def log_expected_false_positives(z: NDArray | float, log_tests: NDArray | float) -> NDArray:
+    """The logarithm of how many of exp(`log_tests`) two-sided tests would reach z by chance."""
+    return log_tests + np.log(2) + log_ndtr(-np.asarray(z, dtype=float))
+
+
+class _Histogram(NamedTuple):
+    """Each bin's mean value and share, of shape (rows, bins), and each row's widest gap between values, (rows,)."""
+
+    values: Tensor
+    shares: Tensor
+    widest_gap: Tensor
+
+
+def _histogram(rows: Tensor) -> _Histogram:
+    """Bin standardised rows of shape (rows, samples)."""
+    low = rows.amin(1, keepdim=True)
+    high = rows.amax(1, keepdim=True)
+    width = (high - low).clamp(min=NEGLIGIBLE) / (_BINS - 1)
+    nearest_bins = (rows - low).div_(width).add_(0.5).long()
+    counts = rows.new_zeros(len(rows), _BINS).scatter_add_(1, nearest_bins, torch.ones_like(rows))
     shares = counts / rows.shape[1]
-    values /= (shares * values.square()).sum(1, keepdim=True).clamp(min=1e-10).sqrt()
-    place = torch.arange(_BINS, device=rows.device)
-    gap = (place - torch.where(counts > 0, place, 0).cummax(1).values).amax(1) + 1
-    return values, shares, gap * width[:, 0]
+    values = torch.zeros_like(counts).scatter_add_(1, nearest_bins, rows) / counts.clamp(min=1)
+    # Binning loses the variance within the bins, so it is brought back to one.
+    values /= (shares * values.square()).sum(1, keepdim=True).clamp(min=NEGLIGIBLE).sqrt()
+
+    bins = torch.arange(_BINS, device=rows.device)
+    last_occupied = torch.where(counts > 0, bins, 0).cummax(1).values
+    longest_empty_run = (bins - last_occupied).amax(1)
+    return _Histogram(values, shares, (longest_empty_run + 1) * width[:, 0])
 
 
 def saddlepoint_z(columns: Tensor, residuals: Tensor, correlations: Tensor) -> Tensor:
-    """Turn correlations between standardised rows (terms, samples) into z values with normal tails."""
+    """Turn correlations (terms,) between standardised rows (terms, samples) into z values with normal tails."""
     samples = columns.shape[1]
-    values, shares, jump = _binned(columns * correlations.sign()[:, None])
-    weights, weight_shares, weight_jump = _binned(residuals)
-    # Half a step of the sum, as a continuity correction: it matters only for discrete columns.
-    observed = (correlations.abs() - jump * weight_jump / (2 * samples)).clamp(min=0)
-    products = weights[:, :, None] * values[:, None, :]
-    rate = torch.zeros_like(observed)
-    # Every tilt gives a lower bound of the rate, so a coarse search errs on the safe side.
-    for multiple in torch.logspace(-1.1, 0.5, 17).tolist():
+    term = _histogram(columns * correlations.sign()[:, None])
+    residual = _histogram(residuals)
+    # Half a step of the sum. It matters only for discrete columns.
+    continuity_correction = term.widest_gap * residual.widest_gap / (2 * samples)
+    observed = (correlations.abs() - continuity_correction).clamp(min=0)
+
+    products = residual.values[:, :, None] * term.values[:, None, :]
+    rate_function = torch.zeros_like(observed)
+    for multiple in _TILT_MULTIPLES:
         tilt = observed * multiple
-        growth = (products * tilt[:, None, None]).expm1_() @ shares[:, :, None]
-        cumulant = (growth[:, :, 0].clamp(min=-0.999999).log1p() * weight_shares).sum(1)
-        rate = torch.fmax(rate, tilt * observed - cumulant)
-    return (2 * samples * rate).sqrt()
+        # The moment-generating function of the term, less one, at each of the residual's values.
+        growth = (products * tilt[:, None, None]).expm1_() @ term.shares[:, :, None]
+        log_moments = growth[:, :, 0].clamp(min=_LEAST_GROWTH).log1p()
+        cumulant = (log_moments * residual.shares).sum(1)
+        rate_function = torch.fmax(rate_function, tilt * observed - cumulant)
+    return (2 * samples * rate_function).sqrt()
 
 
-def uneven_variance(parts: list[Tensor], residuals: Tensor) -> Tensor:
-    """How much the variance of a product's sum grows because the residual is larger where some of its factors are.
+def heteroscedasticity(factors: list[Tensor], noise: Tensor) -> Tensor:
+    """How much the variance of a product's sum grows because the noise is larger where some of its factors are.
 
-    `parts` holds the factors, each of shape (terms, samples). The result is the worst over which factor is the
-    unrelated one, and at least 1.
+    Each factor and `noise` have the shape (terms, samples). The result, of shape (terms,), is the worst over which
+    factor is the unrelated one, and at least 1.
     """
-    inflation = residuals.new_ones(len(residuals))
-    if len(parts) > 1:
-        squares, energy = [part.square() for part in parts], residuals.square()
-        for index in range(len(parts)):
-            rest, *others = squares[:index] + squares[index + 1 :]
-            for other in others:
-                rest = rest * other
-            inflation = torch.maximum(inflation, (rest * energy).sum(1) / rest.sum(1).clamp(min=1e-10))
+    inflation = noise.new_ones(len(noise))
+    if len(factors) == 1:
+        return inflation
+    squares = [factor.square() for factor in factors]
+    squared_noise = noise.square()
+    for unrelated in range(len(factors)):
+        weights = reduce(torch.mul, squares[:unrelated] + squares[unrelated + 1 :])
+        weighted_variance = (weights * squared_noise).sum(1) / weights.sum(1).clamp(min=NEGLIGIBLE)
+        inflation = torch.maximum(inflation, weighted_variance)
     return inflation
 
 
+def _within_subject_products(rows: Tensor, subjects: Tensor, n_subjects: int) -> Tensor:
+    """For each standardised row, the sum of the products of any two different samples of one subject."""
+    subject_sums = rows.new_zeros(len(rows), n_subjects).index_add_(1, subjects, rows)
+    return subject_sums.square().sum(1) - len(subjects)
+
+
 def design_effect(columns: Tensor, residuals: Tensor, subjects: Tensor) -> Tensor:
-    """How much the variance of each sum grows because a subject's samples resemble each other."""
+    """How much the variance of each sum grows because a subject's samples resemble each other, of shape (terms,).
+
+    `columns` and `residuals` are standardised, of shape (terms, samples). `subjects` has the shape (samples,).
+    """
     sizes = subjects.bincount()
-    samples, pairs = len(subjects), float((sizes * (sizes - 1)).sum())
+    pairs = float((sizes * (sizes - 1)).sum())
     if not pairs:
         return columns.new_ones(len(columns))
-    shared = [
-        rows.new_zeros(len(rows), len(sizes)).index_add_(1, subjects, rows).square().sum(1) - samples
-        for rows in (columns, residuals)
-    ]
-    # Paired designs can lower the variance, but an estimate near zero would turn chance into certainty.
-    return (1 + shared[0] * shared[1] / (pairs * samples)).clamp(min=0.25)
-
-
-def new_directions(parts: list[Tensor], is_product: Tensor, basis: Tensor) -> tuple[Tensor, Tensor]:
-    """Terms as standardised columns, and the same without what the orthonormal rows of `basis` already span.
-
-    A product loses its own factors first, so that it is not credited with their effects alone. A term that is almost
-    wholly spanned becomes zeros.
-    """
-    columns = parts[0].clone()
-    for part in parts[1:]:
-        columns *= part
-    columns -= columns.mean(1, keepdim=True)
-    if len(parts) > 1:
-        for part in parts:
-            columns.addcmul_(part, (columns * part).mean(1, keepdim=True) * is_product[:, None], value=-1)
-    columns = standardised(columns)
-    rest = torch.addmm(columns, columns @ basis.T, basis, alpha=-1)
-    left = rest.square().mean(1, keepdim=True)
-    return columns, rest.mul_(torch.where(left > 0.05, left.rsqrt(), 0))
+    in_columns = _within_subject_products(columns, subjects, len(sizes))
+    in_residuals = _within_subject_products(residuals, subjects, len(sizes))
+    effect = 1 + in_columns * in_residuals / (pairs * len(subjects))
+    return effect.clamp(min=_LEAST_DESIGN_EFFECT)

@@ -1,71 +1,74 @@
-"""The table as the search sees it: one byte a value, and terms built from it on demand.
-
-A *factor* is one form of one feature, numbered form × features + feature, or a network's hidden signal, numbered
-after those. A *term* is a product of factors, held as a row of `MOST_FACTORS` numbers padded with `NO_FACTOR`.
-"""
+"""The table as the search sees it: one byte a value, and terms built from it on demand."""
 
 from collections.abc import Iterator
 from copy import copy
 
-import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy.stats import rankdata
 from torch import Tensor
 
-NO_FACTOR = -1
-MOST_FACTORS = 4
-LINE, SIZE, FIRST_CURVE = 0, 1, 2
-LEVELS_A_DEVIATION = 32
+from markersift.matrices import varying_columns
+from markersift.methods.search.terms import (
+    CURVES,
+    FIRST_CURVE,
+    FORM_COUNT,
+    LEVELS_A_DEVIATION,
+    LINE,
+    NO_FACTOR,
+    ZERO_LEVEL,
+)
+from markersift.stats.standard_scores import NEGLIGIBLE, robust_scores, standardised
+
 BLOCK_VALUES = 1 << 19
+"""Saves memory: about this many values of the table, 2 MB, are floats at a time."""
+
+# Saves time: however tall the table, a block has this many features.
+_NARROWEST_BLOCK = 8
+# Saves memory: the table stays off a GPU whose free memory is less than this many times its size.
+_GPU_HEADROOM = 3
+_HIGHEST_LEVEL = ZERO_LEVEL - 1
+# A distance with less variance than this, relative to its line's, is only rounding, and is set to zero.
+_LEAST_DISTANCE_VARIANCE = 1e-3
+_FORM_COEFFICIENTS = 5
+_ALL = slice(None)
 
 
-def _curves() -> Tensor:
-    """Bends, waves and steps at every level, of shape (curves, 256). Most shapes resemble one of them."""
-    x = (torch.arange(256) - 128) / LEVELS_A_DEVIATION
-    waves = [wave(frequency * x) for frequency in (1.6, 2.6, 3.6, 4.8, 6.0) for wave in (torch.sin, torch.cos)]
-    return torch.stack([x.abs(), x * x, *waves, *((x > edge).float() for edge in (-1.3, -0.6, 0.6, 1.3))])
-
-
-CURVES = _curves()
-FORMS = FIRST_CURVE + len(CURVES)
-
-
-def runs(count: int, step: int) -> Iterator[slice]:
+def slices(count: int, step: int) -> Iterator[slice]:
     """Cover range(count) in slices of `step`."""
-    return (slice(start, min(start + step, count)) for start in range(0, count, step))
+    for start in range(0, count, step):
+        yield slice(start, min(start + step, count))
 
 
-def standardised(rows: Tensor) -> Tensor:
-    """Give each row a mean of zero and a variance of one, or zeros if it is constant."""
-    rows = rows - rows.mean(-1, keepdim=True)
-    variance = rows.square().mean(-1, keepdim=True)
-    return rows.mul_(torch.where(variance > 1e-10, variance.rsqrt(), 0))
+def _storage_device(values: int, device: torch.device) -> torch.device:
+    """A table that would crowd the GPU stays in main memory, and goes over a block at a time."""
+    if device.type != "cuda":
+        return device
+    free_bytes, _ = torch.cuda.mem_get_info(device)
+    return device if values < free_bytes / _GPU_HEADROOM else torch.device("cpu")
 
 
-def scores(columns: NDArray) -> Tensor:
-    """Standard scores of shape (features, samples) for columns (samples, features), with missing values at zero.
+def _form_coefficients(levels: Tensor) -> Tensor:
+    """What standardises the line, and the distance once the line is regressed out. Two values leave no distance.
 
-    A skewed or heavy-tailed column gets the normal scores of its ranks, or a few samples would own every product.
+    For levels (features, samples), the result has the shape (5, features, 1): the line's slope and intercept, then
+    the distance's weights on |level| and on level, and its intercept.
     """
-    raw = torch.from_numpy(np.array(columns)).T.contiguous()
-    values, counts = raw - raw.mean(1, keepdim=True), raw.new_full((len(raw), 1), raw.shape[1])
-    if values[:, 0].isnan().any():
-        counts = (~raw.isnan()).sum(1, keepdim=True).clamp(min=1)
-        values = (raw - raw.nanmean(1, keepdim=True)).nan_to_num_(0.0)
-    # Dividing by the largest value first keeps the squares of huge or tiny units within float32.
-    values = values.div_(values.amax(1, keepdim=True).clamp(min=torch.finfo(values.dtype).tiny)).float()
-    squares = values.square()
-    variance = (squares.sum(1, keepdim=True) / counts).clamp(min=1e-20).float()
-    skew = (squares * values).sum(1, keepdim=True) / (counts * variance**1.5)
-    kurtosis = squares.square_().sum(1, keepdim=True) / (counts * variance**2)
-    values *= variance.rsqrt()
-    awkward = ((skew.abs() > 2) | (kurtosis > 15))[:, 0]
-    if awkward.any():
-        absent = raw[awkward].isnan()
-        ranks = torch.from_numpy(rankdata(raw[awkward].masked_fill_(absent, torch.inf).numpy(), axis=1))
-        values[awkward] = torch.special.ndtri((ranks - 0.5) / counts[awkward]).float().masked_fill_(absent, 0)
-    return values
+    distances = levels.abs()
+    mean = levels.mean(1, keepdim=True)
+    mean_distance = distances.mean(1, keepdim=True)
+    levels = levels - mean
+    distances = distances - mean_distance
+
+    variance = levels.square().mean(1, keepdim=True)
+    line_scale = torch.where(variance > 0, variance.rsqrt(), 0)
+    line = [line_scale, -line_scale * mean]
+
+    covariance = (levels * distances).mean(1, keepdim=True)
+    slope = covariance / variance.clamp(min=NEGLIGIBLE)
+    residual_variance = distances.square_().mean(1, keepdim=True) - slope * covariance
+    scale = torch.where(residual_variance > _LEAST_DISTANCE_VARIANCE * variance, residual_variance.rsqrt(), 0)
+    distance = [scale, -scale * slope, scale * (slope * mean - mean_distance)]
+    return torch.stack(line + distance)
 
 
 class Features:
@@ -80,99 +83,88 @@ class Features:
     def __init__(self, X: NDArray, device: torch.device) -> None:
         self.samples, self.count = X.shape
         self.device = device
-        self.varies = np.fmax.reduce(X) > np.fmin.reduce(X)
-        # A table that would crowd the GPU stays in main memory, and goes over a block at a time.
-        fits = device.type != "cuda" or X.size < torch.cuda.mem_get_info(device)[0] / 3
-        self.levels = torch.empty((self.count, self.samples), dtype=torch.int8, device=device if fits else "cpu")
-        # Rows: the line's slope and intercept, then the size's weights on |level| and on level, and its intercept.
-        self._affine = torch.empty((5, self.count, 1), device=device)
+        self.varies = varying_columns(X)
+        self.levels = torch.empty((self.count, self.samples), dtype=torch.int8, device=_storage_device(X.size, device))
+        self._coefficients = torch.empty((_FORM_COEFFICIENTS, self.count, 1), device=device)
         self._signals = torch.empty((0, self.samples), device=device)
         for block in self.blocks():
-            levels = scores(X[:, block]).mul_(LEVELS_A_DEVIATION).round_().clamp_(-127, 127).to(torch.int8)
-            self.levels[block] = levels * torch.as_tensor(self.varies[block, None])
-            self._affine[:, block] = self._fit_forms(self.levels_of(block).float())
-
-    @staticmethod
-    def _fit_forms(levels: Tensor) -> Tensor:
-        """Standardise the line, and the size once the line is taken out of it. A two-valued feature has no size."""
-        sizes = levels.abs()
-        mean, mean_size = levels.mean(1, keepdim=True), sizes.mean(1, keepdim=True)
-        levels, sizes = levels - mean, sizes - mean_size
-        variance, covariance = levels.square().mean(1, keepdim=True), (levels * sizes).mean(1, keepdim=True)
-        slope, overlap = torch.where(variance > 0, variance.rsqrt(), 0), covariance / variance.clamp(min=1e-10)
-        left = sizes.square_().mean(1, keepdim=True) - overlap * covariance
-        scale = torch.where(left > 1e-3 * variance, left.rsqrt(), 0)
-        return torch.stack([slope, -slope * mean, scale, -scale * overlap, scale * (overlap * mean - mean_size)])
+            levels = robust_scores(X[:, block]).mul_(LEVELS_A_DEVIATION).round_()
+            levels = levels.clamp_(-_HIGHEST_LEVEL, _HIGHEST_LEVEL).to(torch.int8)
+            levels[torch.as_tensor(~self.varies[block])] = 0
+            self.levels[block] = levels
+            self._coefficients[:, block] = _form_coefficients(self.levels_of(block).float())
 
     def blocks(self) -> Iterator[slice]:
         """Runs of features small enough to work on as floats."""
-        return runs(self.count, max(8, BLOCK_VALUES // self.samples))
+        return slices(self.count, max(_NARROWEST_BLOCK, BLOCK_VALUES // self.samples))
 
     def of_rows(self, rows: Tensor) -> "Features":
         """The same factors on some of the samples."""
-        part = copy(self)
-        part.samples, part.levels, part._signals = (
-            len(rows),
-            self.levels[:, rows.to(self.levels.device)],
-            self._signals[:, rows],
-        )
-        return part
+        subset = copy(self)
+        subset.samples = len(rows)
+        subset.levels = self.levels[:, rows.to(self.levels.device)]
+        subset._signals = self._signals[:, rows]
+        return subset
 
-    def levels_of(self, features: slice | Tensor, rows: slice = slice(None)) -> Tensor:
+    def levels_of(self, features: slice | Tensor, rows: slice = _ALL) -> Tensor:
         """Levels of shape (features, rows), on the working device."""
         levels = self.levels[:, rows]
-        levels = levels[features] if isinstance(features, slice) else levels.index_select(0, features.to(levels.device))
-        return levels.to(self.device)
+        if isinstance(features, slice):
+            return levels[features].to(self.device)
+        return levels.index_select(0, features.to(levels.device)).to(self.device)
 
-    def form(self, form: int, features: slice | Tensor, rows: slice = slice(None)) -> Tensor:
-        """Standardised lines or sizes, of shape (features, rows)."""
-        levels = self.levels_of(features, rows)
-        values, (slope, intercept, on_size, on_level, offset) = levels.float(), self._affine[:, features]
+    def form(self, form: int, features: slice | Tensor, rows: slice = _ALL) -> Tensor:
+        """Standardised lines or distances, of shape (features, rows)."""
+        levels = self.levels_of(features, rows).float()
+        slope, intercept, on_absolute, on_level, distance_intercept = self._coefficients[:, features]
         if form == LINE:
-            return values.mul_(slope).add_(intercept)
-        return values.abs().mul_(on_size).addcmul_(values, on_level).add_(offset)
+            return levels.mul_(slope).add_(intercept)
+        return levels.abs().mul_(on_absolute).addcmul_(levels, on_level).add_(distance_intercept)
+
+    def factor_numbers(self, form: int | Tensor, features: Tensor) -> Tensor:
+        """The numbers of some features' factors in a form."""
+        return form * self.count + features
 
     def add_signals(self, signals: Tensor) -> Tensor:
         """Keep signals of shape (signals, samples) as factors, and give their numbers."""
-        first = FORMS * self.count + len(self._signals)
+        first = FORM_COUNT * self.count + len(self._signals)
         self._signals = torch.cat([self._signals, standardised(signals)])
         return torch.arange(first, first + len(signals), device=self.device)
 
     def factors(self, numbers: Tensor) -> Tensor:
         """Standardised factors, of shape (factors, samples). `NO_FACTOR` gives ones."""
-        forms, features = numbers // self.count, numbers % self.count
+        forms = (numbers // self.count).clamp(max=FORM_COUNT)  # All signals count as one form, after the last.
+        features = numbers % self.count
         if (forms == LINE).all():
             return self.form(LINE, features)
         values = torch.ones((len(numbers), self.samples), device=self.device)
-        for form in forms[forms >= 0].clamp(max=FORMS).unique().tolist():
-            own = forms.clamp(max=FORMS) == form
+        for form in forms[numbers != NO_FACTOR].unique().tolist():
+            in_form = forms == form
             if form < FIRST_CURVE:
-                values[own] = self.form(form, features[own])
-            elif form < FORMS:
+                values[in_form] = self.form(form, features[in_form])
+            elif form < FORM_COUNT:
                 curve = CURVES[form - FIRST_CURVE].to(self.device)
-                values[own] = standardised(curve[self.levels_of(features[own]).long() + 128])
+                levels = self.levels_of(features[in_form]).long()
+                values[in_form] = standardised(curve[levels + ZERO_LEVEL])
             else:
-                values[own] = self._signals[numbers[own] - FORMS * self.count]
+                values[in_form] = self._signals[numbers[in_form] - FORM_COUNT * self.count]
         return values
 
-    def parts(self, terms: Tensor) -> list[Tensor]:
-        """The factors of terms (terms, `MOST_FACTORS`), place by place, without places that no term uses."""
+    def factors_of(self, terms: Tensor) -> list[Tensor]:
+        """The terms' first factors, their second and so on, each of shape (terms, samples), while any term has one."""
         return [self.factors(numbers) for numbers in terms.T if (numbers != NO_FACTOR).any()]
 
     def products(self, terms: Tensor) -> Tensor:
         """Each term's values, of shape (terms, samples)."""
-        product, *others = self.parts(terms)
+        product, *others = self.factors_of(terms)
         for factor in others:
             product *= factor
         return product
 
     def members(self, term: list[int]) -> list[int]:
-        """The features in a term."""
-        return [number % self.count for number in term if 0 <= number < FORMS * self.count]
+        """The features in a term. A network's signal is not one."""
+        return [number % self.count for number in term if 0 <= number < FORM_COUNT * self.count]
 
-
-def as_terms(factors: Tensor) -> Tensor:
-    """Pad factor numbers of shape (terms,) or (terms, factors) to full rows, highest number first."""
-    factors = factors if factors.dim() == 2 else factors[:, None]
-    padded = torch.nn.functional.pad(factors, (0, MOST_FACTORS), value=NO_FACTOR)
-    return padded.sort(1, descending=True).values[:, :MOST_FACTORS]
+    def is_line(self, term: list[int]) -> bool:
+        """Whether a term is one feature's line."""
+        return term[0] < self.count and term[1] == NO_FACTOR

@@ -4,249 +4,196 @@ Scans run from the cheapest to the dearest, and after every find they start agai
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy.special import log_ndtr
 from torch import Tensor
 
-from markersift.methods.progress import Progress
-from markersift.methods.search.features import LINE, SIZE, Features, as_terms, scores, standardised
+from markersift.design import Design
+from markersift.methods.search.discoveries import interactions, q_values
+from markersift.methods.search.families import FamilyScanner
+from markersift.methods.search.features import Features
 from markersift.methods.search.importance import path_importance
-from markersift.methods.search.models import Fit, fit_network, fit_terms
-from markersift.methods.search.scans import Found, line_covariances, scan_curves, scan_pairs, scan_partners
+from markersift.methods.search.linear_model import fit_terms
+from markersift.methods.search.network_correction import correct_with_network
+from markersift.methods.search.terms import LINE, as_terms
 from markersift.methods.search.working_set import MOST_NONLINEAR_TERMS, Family, WorkingSet
-from markersift.outcome import Outcome
+from markersift.network.likelihoods import LIKELIHOODS
+from markersift.progress import Progress
 
-# Each family of terms has a share of the error rate.
-LINES, CURVES, PARTNERS, HINTED_PAIRS, PAIRS, SIZED_PAIRS, TRIPLES = 0.5, 0.1, 0.1, 0.1, 0.1, 0.05, 0.05
-PAIRS_A_FEATURE = 5000
-MOST_ROUNDS = 16
-MOST_PAIR_SCANS = 4
-_FIRST_LOOK_ROWS = 6144
-_CANDIDATES = 500
-_ANCHORS = 12
-_STILL_NEEDED_Z = 2.5
-_NETWORK_INPUTS = 40
+# These save time: the rounds of a search, the refinements after each, and the network's lines and its other inputs.
+_MOST_ROUNDS = 16
+_MOST_REFINEMENTS = 2
+_MOST_NETWORK_INPUTS = 40
+# Saves time: strong terms show in this many samples, so a table with over twice as many is first scanned on a part.
+# What that look finds is still tested on all the samples.
+_FIRST_LOOK_SAMPLES = 6144
+# Power: every fourth round the lines wait their turn, or many small effects would use up the rounds.
+_ROUNDS_A_CYCLE = 4
+# Power: refinements stop here, to leave room for terms that bring new features.
+_MOST_TERMS_TO_REFINE = MOST_NONLINEAR_TERMS // 2
+# The number of rounds is not known beforehand, so the progress bar takes each to leave this share of what remained.
+_SHARE_LEFT_BY_A_ROUND = 0.7
 
 
 @dataclass(frozen=True)
-class Settings:
-    """The false discovery rate, whether to lift the limit on pairs, and whether the network takes part."""
+class SearchSettings:
+    """What a caller may choose.
 
-    level: float = 0.1
-    all_pairs: bool = False
-    network: bool = True
+    Attributes
+    ----------
+    fdr : float
+        The false discovery rate.
+    scan_all_pairs : bool
+        Lift the limit on pairs.
+    use_network : bool
+        False leaves the scans and the linear model alone, to measure what the network adds.
+    """
+
+    fdr: float = 0.1
+    scan_all_pairs: bool = False
+    use_network: bool = True
 
 
-class Result(NamedTuple):
-    """Arrays have the shape (features,). `paired` marks the features that were tried with every other."""
+class SearchResult(NamedTuple):
+    """Arrays have the shape (features,). `fully_paired` marks the features that were tried with every other."""
 
     importances: NDArray
     q_values: NDArray
     interactions: list[tuple[int, ...]]
-    paired: NDArray
+    fully_paired: NDArray
     varies: NDArray
-    stop: str
+    stop_reason: str
 
 
 class _Search:
-    """One fit's state: the working set, and the residual of its model."""
+    """One search's state: the working set, its model, and that model's outputs and residual."""
 
     def __init__(
-        self, features: Features, outcome: Outcome, subjects: NDArray, settings: Settings, random: np.random.Generator
+        self, features: Features, design: Design, settings: SearchSettings, random: np.random.Generator
     ) -> None:
-        self.features, self.outcome, self.subjects, self.settings, self.random = (
-            features,
-            outcome,
-            subjects,
-            settings,
-            random,
-        )
-        self.tensor = partial(torch.as_tensor, device=features.device)
-        self.targets = self.tensor(outcome.matrix())
-        self.working = WorkingSet(features, self.tensor(subjects), settings.level, outcome.is_regression)
-        self.everything = self.tensor(np.flatnonzero(features.varies))
-        self.signals = as_terms(self.everything[:0])
-        self._scored: tuple[Fit, Tensor] | None = None
-        self.fit, self.coefficients = fit_terms(self.working.columns, self.targets, outcome.is_regression)
-        self.order: Tensor | None = None
-        self.leading, self.pair_scans, self.network_is_due = 0, 0, False
-
-    def refit(self) -> None:
-        """Fit the terms, and add any that join features already found."""
-        features, working = self.features, self.working
-        for turns_left in reversed(range(3)):
-            self.fit, self.coefficients = fit_terms(
-                working.columns, self.targets, self.outcome.is_regression, self.coefficients
-            )
-            if not turns_left or working.is_full or len(working.nonlinear) > MOST_NONLINEAR_TERMS // 2:
-                break
-            leaders, residual = working.leaders(2 * _ANCHORS), self.fit.residual
-            found = [
-                scan_curves(features, residual, leaders, _CANDIDATES),
-                scan_partners(features, residual, working.anchors(_ANCHORS), leaders, (LINE, SIZE), _CANDIDATES),
-            ]
-            if not working.admit([Family(one, 0.5) for one in found], residual, refining=True):
-                break
-        self.network_is_due = self.settings.network and bool(working.nonlinear)
-
-    def train_network(self) -> None:
-        """Let the network learn what the terms miss. That quiets the residual, and its units become anchors."""
-        features, working = self.features, self.working
-        products = working.columns[[not term.is_linear for term in working.terms]][:_NETWORK_INPUTS]
-        inputs = torch.cat([features.form(LINE, working.leaders(_NETWORK_INPUTS)), products])
-        self.fit, signals = fit_network(inputs, self.fit, self.targets, self.outcome, self.subjects, self.random)
-        self.signals, self.network_is_due = as_terms(features.add_signals(signals)), False
-
-    def view(self, rows: Tensor | None) -> tuple[Features, Tensor]:
-        """The features and the residual, on some rows or on all."""
-        if rows is None:
-            return self.features, self.fit.residual
-        return self.features.of_rows(rows), standardised(self.fit.residual[:, rows])
-
-    def line_scores(self) -> Tensor:
-        """Each feature's rough z against the present residual, of shape (features,)."""
-        if self._scored is None or self._scored[0] is not self.fit:
-            self._scored = self.fit, line_covariances(self.features, self.fit.residual).abs().amax(1)
-        return self._scored[1] * self.features.samples**0.5
-
-    def lines(self, keep: int = _CANDIDATES) -> Found:
-        z, best = self.line_scores()[self.everything].sort(descending=True, stable=True)
-        return Found(as_terms(self.everything[best[:keep]]), z[:keep], len(z))
-
-    def beside_the_known(self, rows: Tensor | None = None) -> list[Family]:
-        """Curves, pairs of near misses, and partners for known features, their products and the network's units."""
-        features, residual = self.view(rows)
-        families = [Family(scan_curves(features, residual, self.everything, _CANDIDATES), CURVES)]
-        # Under the null a pair's score is independent of its members' own, so choosing by those costs no tests.
-        hinted = self.lines(2 * int(len(self.everything) ** 0.5)).terms[:, 0]
-        if len(hinted) > 1:
-            families.append(
-                Family(scan_pairs(features, residual, hinted, len(hinted), _CANDIDATES, 0)[0], HINTED_PAIRS)
-            )
-        if self.working.terms:
-            anchors = torch.cat([self.working.anchors(_ANCHORS), self.signals])
-            found = scan_partners(features, residual, anchors, self.everything, (LINE, SIZE), _CANDIDATES)
-            families.append(Family(found, PARTNERS))
-        return families
-
-    def among_the_rest(self, rows: Tensor | None = None, sizes: bool = True) -> list[Family]:
-        """All pairs, then every feature as the third member of the best pairs."""
-        (features, residual), count = self.view(rows), len(self.everything)
-        if count < 2 or self.pair_scans >= MOST_PAIR_SCANS:
-            return []
-        self.pair_scans += rows is None
-        # As many pairs go on as a fixed amount of arithmetic allows: small tables need the most.
-        carried = int(np.clip(1e10 / (count * (features.samples + 100) * len(residual)), 200, 20_000))
-        order = self._pairing_order()
-        pairs, *sized = scan_pairs(features, residual, order, self.leading, carried, _CANDIDATES * sizes)
-        families = [Family(Found(pairs.terms[:_CANDIDATES], pairs.scores[:_CANDIDATES], pairs.tried), PAIRS)]
-        families += [Family(found, SIZED_PAIRS) for found in sized]
-        if len(pairs.terms):
-            triples = scan_partners(features, residual, pairs.terms, self.everything, (LINE,), _CANDIDATES)
-            families.append(Family(triples, TRIPLES))
-        return families
-
-    def scans(self, first_look: Tensor | None, lines_first: bool) -> Iterator[list[Family]]:
-        """One round's scans, cheapest first. The round ends at the first that admits a term."""
-        if lines_first:
-            yield [Family(self.lines(), LINES)]
-        yield self.beside_the_known(first_look)
-        if first_look is not None:
-            yield self.among_the_rest(first_look)
-        trains = self.network_is_due
-        if trains:
-            self.train_network()
-        if trains or not lines_first:
-            yield [Family(self.lines(), LINES)]
-        if trains or first_look is not None:
-            yield self.beside_the_known()
-        yield self.among_the_rest(sizes=first_look is None)
-
-    def _pairing_order(self) -> Tensor:
-        """Past the limit on pairs, the features that show most on their own are the ones paired with all others."""
-        if self.order is None:
-            count = len(self.everything)
-            allowed = count * PAIRS_A_FEATURE / max(1, len(self.fit.residual) / 2)
-            self.order, self.leading = self.everything, count
-            if not self.settings.all_pairs and count * (count - 1) / 2 > allowed:
-                self.leading = int(count - np.sqrt(max(count**2 - 2 * allowed, 0)))
-                curves = scan_curves(self.features, self.fit.residual, self.everything, count)
-                promise = self.line_scores()
-                promise.scatter_reduce_(0, curves.terms[:, 0] % self.features.count, curves.scores - 1, "amax")
-                promise[self.working.leaders(self.leading)] = torch.inf
-                self.order = self.everything[promise[self.everything].argsort(descending=True, stable=True)]
-        return self.order
+        self.features = features
+        self.likelihood = LIKELIHOODS[design.outcome.likelihood]
+        self.design = replace(design, outcome=self.likelihood.robust_outcome(design.outcome))
+        self.settings = settings
+        self.random = random
+        self.targets = torch.as_tensor(self.design.outcome.targets(), device=features.device)
+        self.working = WorkingSet(features, self.design, settings.fdr)
+        self.scanner = FamilyScanner(features, self.working, settings.scan_all_pairs)
+        self.signals = as_terms(torch.empty(0, dtype=torch.long, device=features.device))
+        self.network_is_due = False
+        self.model = fit_terms(self.working.columns, self.design.outcome, self.targets)
+        self._set_outputs(self.model.estimate.outputs)
 
     def run(self, progress: Progress) -> str:
         """Search, and say why the search ended."""
-        first_look = None
-        if self.features.samples > 2 * _FIRST_LOOK_ROWS:  # Strong terms show in a part of the rows.
-            first_look = self.tensor(
-                np.sort(self.random.choice(self.features.samples, _FIRST_LOOK_ROWS, replace=False))
-            )
-        for index in range(MOST_ROUNDS):
-            # Every fourth round lines wait their turn, or many small effects would use up the rounds.
-            scans = self.scans(first_look, lines_first=index % 4 < 3)
-            if not any(self.working.admit(families, self.fit.residual) for families in scans):
+        first_look = self._first_look_rows()
+        for round_number in range(1, _MOST_ROUNDS + 1):
+            lines_first = round_number % _ROUNDS_A_CYCLE != 0
+            scans = self._scans(first_look, lines_first)
+            if not any(self.working.admit(families, self.residual) for families in scans):
                 return "nothing else clears the noise"
-            self.refit()
-            progress(1 - 0.7 ** (index + 1))
+            self._refit_and_refine()
+            self.network_is_due = self.settings.use_network and bool(self.working.nonlinear)
+            progress(1 - _SHARE_LEFT_BY_A_ROUND**round_number)
             if self.working.is_full:
                 return "the working set is full"
         return "round limit"
 
-    def q_values(self) -> NDArray:
-        """Benjamini and Hochberg's q-values. Features that were not admitted have only their line's last score."""
-        z, found = self.line_scores().double().cpu().numpy(), list(self.working.log_false)
-        log_false = np.log(2 * len(self.everything) * len(self.fit.residual) / LINES) + log_ndtr(-z)
-        log_false[found] = list(self.working.log_false.values())
-        admitted = np.isin(np.arange(len(z)), found)
-        order = np.lexsort((log_false, ~admitted))
-        rates = np.exp(log_false[order]) / np.arange(1, len(order) + 1)
-        rates[len(found) :] = rates[len(found) :].clip(min=self.settings.level * 1.001)
-        return np.minimum.accumulate(rates[::-1])[::-1].clip(max=1)[order.argsort()]
+    def result(self, stop_reason: str) -> SearchResult:
+        """Rank the features, and report on the working set."""
+        response = self.likelihood.least_squares_response(self.targets)
+        importance = path_importance(self.features, self.working, response)
+        line_z = self.scanner.line_z(self.residual).double().cpu().numpy()
+        line_tests = len(self.scanner.varying) * len(self.residual)
+        return SearchResult(
+            importances=importance.features,
+            q_values=q_values(self.working, line_z, line_tests),
+            interactions=interactions(self.working, importance.terms, self.model.z.tolist()),
+            fully_paired=self.scanner.fully_paired(),
+            varies=self.features.varies,
+            stop_reason=stop_reason,
+        )
 
+    def _first_look_rows(self) -> Tensor | None:
+        if self.features.samples <= 2 * _FIRST_LOOK_SAMPLES:
+            return None
+        rows = self.random.choice(self.features.samples, _FIRST_LOOK_SAMPLES, replace=False)
+        return torch.as_tensor(np.sort(rows), device=self.features.device)
 
-def _interactions(working: WorkingSet, areas: NDArray, term_z: Tensor) -> list[tuple[int, ...]]:
-    """The admitted products' features, strongest first, without sets that a stronger one contains."""
-    strengths: dict[tuple[int, ...], float] = {}
-    final_z = [z for term, z in zip(working.terms, term_z.tolist(), strict=True) if not term.is_linear]
-    for term, area, z in zip(working.nonlinear, areas, final_z, strict=True):
-        # A product may have entered only to stand in for terms that came later.
-        if len(term.members) > 1 and z > _STILL_NEEDED_Z:
-            members = tuple(sorted(term.members))
-            strengths[members] = strengths.get(members, 0) + area**2 + 1e-12 * term.z
-    sets: list[tuple[int, ...]] = []
-    for members in sorted(strengths, key=lambda members: -strengths[members]):
-        if not any(set(members) <= set(stronger) for stronger in sets):
-            sets.append(members)
-    return sets
+    def _scans(self, first_look: Tensor | None, lines_first: bool) -> Iterator[list[Family]]:
+        """One round's scans, cheapest first. The round ends at the first that admits a term."""
+        scanner = self.scanner
+        if lines_first:
+            yield scanner.scan_lines(self.residual)
+        yield scanner.scan_near_admitted_terms(self.residual, self.signals, first_look)
+        if first_look is not None:
+            yield scanner.scan_pairs_and_triples(self.residual, first_look)
+
+        # The network changes the residual, so the cheap scans are then worth another try.
+        has_new_residual = self.network_is_due
+        if self.network_is_due:
+            self._train_network()
+        if has_new_residual or not lines_first:
+            yield scanner.scan_lines(self.residual)
+        if has_new_residual or first_look is not None:
+            yield scanner.scan_near_admitted_terms(self.residual, self.signals)
+        # Pairs with a distance are three times the work of the others, so a tall table has them in its first look only.
+        yield scanner.scan_pairs_and_triples(self.residual, with_distances=first_look is None)
+
+    def _set_outputs(self, outputs: Tensor) -> None:
+        self.outputs = outputs
+        self.residual = self.likelihood.residual(outputs, self.targets)
+
+    def _refit(self) -> None:
+        self.model = fit_terms(self.working.columns, self.design.outcome, self.targets, self.model)
+        self._set_outputs(self.model.estimate.outputs)
+
+    def _refit_and_refine(self) -> None:
+        """Fit the terms, and add any that join features already found."""
+        self._refit()
+        for _ in range(_MOST_REFINEMENTS):
+            if self.working.is_full or len(self.working.nonlinear) > _MOST_TERMS_TO_REFINE:
+                return
+            families = self.scanner.scan_refinements(self.residual)
+            if not self.working.admit(families, self.residual, refining=True):
+                return
+            self._refit()
+
+    def _train_network(self) -> None:
+        """Let the network learn what the terms miss. That quiets the residual, and its units become anchors."""
+        lines = self.features.form(LINE, self.working.leaders(_MOST_NETWORK_INPUTS))
+        inputs = torch.cat([lines, self.working.nonlinear_columns[:_MOST_NETWORK_INPUTS]])
+        correction = correct_with_network(inputs, self.outputs, self.targets, self.design, self.random)
+        self._set_outputs(correction.outputs)
+        self.signals = as_terms(self.features.add_signals(correction.signals))
+        self.network_is_due = False
 
 
 def search(
     X: NDArray,
-    outcome: Outcome,
-    subjects: NDArray,
-    settings: Settings,
+    design: Design,
+    settings: SearchSettings,
     device: torch.device,
     random: np.random.Generator,
     progress: Progress,
-) -> Result:
-    """Find and rank the features of X (samples, features) that carry the outcome, alone or together."""
-    features = Features(X, device)
-    if outcome.is_regression:
-        outcome = Outcome(scores(outcome.values[:, None]).double().numpy()[0], None)
-    state = _Search(features, outcome, subjects, settings, random)
-    stop = state.run(progress)
-    importance = path_importance(features, state.working, state.targets)
-    paired = np.zeros(features.count, dtype=bool)
-    if state.order is not None:
-        paired[state.order[: state.leading].cpu().numpy()] = True
-    interactions = _interactions(state.working, importance.terms, state.coefficients.z)
-    return Result(importance.features, state.q_values(), interactions, paired, features.varies, stop)
+) -> SearchResult:
+    """Find and rank the features that carry the outcome, alone or together.
+
+    Parameters
+    ----------
+    X : ndarray of shape (samples, features)
+        Floats, with NaN for gaps.
+    design : Design
+        Its outcome is explained, and the samples of one subject do not count as independent.
+    settings : SearchSettings
+    device : torch.device
+    random : Generator
+    progress : callable
+    """
+    state = _Search(Features(X, device), design, settings, random)
+    stop_reason = state.run(progress)
+    return state.result(stop_reason)

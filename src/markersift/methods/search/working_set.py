@@ -1,213 +1,206 @@
-"""The terms admitted so far, and the error rate that admits them."""
+"""The terms admitted so far, and the error rate that admits them.
+
+A term enters in one of two ways. If it brings a new feature, it must pass Benjamini and Hochberg's rule. If it only
+joins features that are already discovered, it *refines* the model, and must pass a fixed level.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
-from scipy.special import log_ndtr
 from torch import Tensor
 
-from markersift.methods.search.evidence import design_effect, new_directions, saddlepoint_z, uneven_variance
-from markersift.methods.search.features import NO_FACTOR, Features, as_terms, standardised
-from markersift.methods.search.scans import Found
+from markersift.design import Design
+from markersift.methods.search.evidence import log_expected_false_positives
+from markersift.methods.search.features import Features
+from markersift.methods.search.neighbours import Neighbours
+from markersift.methods.search.scans import ScanResult
+from markersift.methods.search.score_tests import Candidates, ScoreTests
+from markersift.methods.search.terms import ScoredTerm
+from markersift.stats.multiple_testing import benjamini_hochberg_step_up
 
+# These three save time, by bounding the model that is refitted in each round.
 MOST_NONLINEAR_TERMS = 96
-_NONLINEAR_A_ROUND = 16
+_MOST_NONLINEAR_TERMS_A_ROUND = 16
+_MOST_TERMS = 1000
+# Carries the error rate: with fewer subjects a term, the residual has too few degrees of freedom left for a test.
+_FEWEST_SUBJECTS_A_TERM = 2
+
+# Carries the error rate. A scan of a residual that has the correlation r with the last counts as 1 − r⁴ of a fresh
+# scan: more than 1 − r², since extreme scores part ways long before ordinary ones do. A higher power is stricter.
+_RESCAN_POWER = 4
+
+# Saves time: a scan's terms are screened at the limit that would hold if each brought this many discoveries.
+_DISCOVERIES_A_CANDIDATE = 3
+# Power: a candidate stays in the running if it would pass with 2 × (the discoveries so far + 8). That allows for
+# discoveries that may follow, but not for every remaining candidate. The step-up rule then has the last word.
+_LOOKAHEAD_FACTOR = 2
+_LOOKAHEAD_DISCOVERIES = 8
+
+# The expected false terms of a refinement. It adds no feature, so this bears on the interactions and the residual.
 _REFINING_LEVEL = 0.01
-_REFINING_CORRELATION = 0.03
-_DOMINANT = 0.5
-_NEIGHBOUR_Z = 2.5
+# Saves time: on a large table almost any product of true features is significant, yet few matter.
+_LEAST_REFINING_CORRELATION = 0.03
 
 
 class Family(NamedTuple):
     """A scan's result, and the share of the error rate that it may spend."""
 
-    found: Found
+    scan: ScanResult
     share: float
 
 
-class _Judged(NamedTuple):
-    """Candidates, a row each. `log_trials` counts the tests made, over their share of the error rate."""
-
-    terms: Tensor
-    columns: Tensor
-    directions: Tensor
-    outputs: Tensor
-    correlations: Tensor
-    z: Tensor
-    log_trials: Tensor
-
-
-class Admitted(NamedTuple):
-    """A term of the working set, with its evidence when it entered."""
-
-    factors: list[int]
-    members: list[int]
-    is_linear: bool
-    z: float
-    log_trials: float
-
-
-def _log_chance(z: NDArray | float, log_trials: NDArray | float) -> NDArray:
-    """The logarithm of how many terms of a family would reach z by chance."""
-    return log_trials + np.log(2) + log_ndtr(-np.asarray(z, dtype=float))
-
-
 class WorkingSet:
-    """Admits terms by Benjamini and Hochberg's rule, counted in features, at the false discovery rate `level`.
+    """Admits terms by Benjamini and Hochberg's rule, counted in features, at the false discovery rate `fdr`.
 
     Attributes
     ----------
-    terms : list of Admitted
+    terms : list of ScoredTerm
     columns : Tensor of shape (terms, samples)
         Standardised.
-    log_false : dict
-        For each discovered feature, the logarithm of how many features chance would bring in on evidence as strong.
+    discoveries : dict
+        For each discovered feature, the `log_expected_false_positives` of the term that brought it in.
+    effective_rescans : float
+        How many independent scans the scans so far amount to. It multiplies the count of tests.
     """
 
-    def __init__(self, features: Features, subjects: Tensor, level: float, is_regression: bool) -> None:
-        self.features, self.subjects, self.level = features, subjects, level
-        self.is_regression = is_regression
-        self.subject_count = int(subjects.max()) + 1
-        self._looks = 1.0
+    def __init__(self, features: Features, design: Design, fdr: float) -> None:
+        self.fdr = fdr
+        self.terms: list[ScoredTerm] = []
+        self.columns = torch.empty((0, features.samples), device=features.device)
+        self.discoveries: dict[int, float] = {}
+        self.effective_rescans = 1.0
+        self._features = features
+        self._n_subjects = design.n_subjects
+        self._tests = ScoreTests(features, design)
         self._last_residual: Tensor | None = None
-        self.terms: list[Admitted] = []
-        self.log_false: dict[int, float] = {}
-        self.columns = self._basis = torch.empty((0, features.samples), device=features.device)
 
     @property
-    def nonlinear(self) -> list[Admitted]:
+    def nonlinear(self) -> list[ScoredTerm]:
         """The curves and products."""
         return [term for term in self.terms if not term.is_linear]
 
     @property
+    def nonlinear_columns(self) -> Tensor:
+        """The columns of the curves and products, of shape (terms, samples)."""
+        return self.columns[[not term.is_linear for term in self.terms]]
+
+    @property
     def is_full(self) -> bool:
-        """Whether the samples can bear no further test."""
-        return len(self.terms) >= min(self.subject_count / 2, 1000) or len(self.nonlinear) >= MOST_NONLINEAR_TERMS
+        """Whether the search must end for the number of its terms."""
+        most_terms = min(self._n_subjects / _FEWEST_SUBJECTS_A_TERM, _MOST_TERMS)
+        return len(self.terms) >= most_terms or len(self.nonlinear) >= MOST_NONLINEAR_TERMS
 
     def leaders(self, count: int) -> Tensor:
-        """Discovered features: those in curves and products first, then by their evidence."""
-        ordered = sorted(self.terms, key=lambda term: (term.is_linear, -term.z))
-        members = list(dict.fromkeys(member for term in ordered for member in term.members))
-        return torch.tensor(members[:count], dtype=torch.long, device=self.features.device)
+        """Up to `count` discovered features: those in curves and products first, then by their evidence."""
+        members = []
+        for term in sorted(self.terms, key=lambda term: (term.is_linear, -term.z)):
+            members += term.members
+        distinct = list(dict.fromkeys(members))
+        return torch.tensor(distinct[:count], dtype=torch.long, device=self._features.device)
 
     def admit(self, families: Sequence[Family], residual: Tensor, refining: bool = False) -> int:
         """Admit terms that bring new features or, if `refining`, that join known ones. Give how many entered."""
         if not refining:
-            self._count_look(residual)
-        judged = [one for family in families if (one := self._judge(family, residual, refining)) is not None]
-        if not judged:
+            self._count_rescan(residual)
+        tested = [self._test(family, residual, refining) for family in families]
+        with_candidates = [candidates for candidates in tested if candidates is not None]
+        if not with_candidates:
             return 0
-        pool = _Judged(*(torch.cat(field) for field in zip(*judged, strict=True)))
-        chosen = self._distinct(pool, residual, refining)
-        # The step-up rule: keep everything down to the weakest term that the count of discoveries can bear.
-        known, passing = set(self.log_false), 0
-        for position, (_, term, log_false) in enumerate(chosen, 1):
-            known.update(term.members)
-            if log_false <= np.log(_REFINING_LEVEL if refining else self.level * len(known)):
-                passing = position
-        for _, term, log_false in chosen[:passing]:
-            self.terms.append(term)
-            self.log_false = dict.fromkeys(term.members, log_false) | self.log_false
+        candidates = Candidates.joined(with_candidates)
+        shortlist = self._shortlist(candidates, residual, refining)
+        rows = sorted(shortlist, key=lambda row: shortlist[row].log_expected_false_positives)
+        terms = [shortlist[row] for row in rows]
+        # A refinement's level is fixed, so its whole shortlist has passed.
+        passing = len(terms) if refining else self._step_up(terms)
         if passing:
-            self.columns = torch.cat([self.columns, pool.columns[[index for index, _, _ in chosen[:passing]]]])
-            lengths, axes = torch.linalg.eigh((self.columns @ self.columns.T).double())
-            spanned = lengths > 1e-4 * self.features.samples
-            self._basis = (axes[:, spanned] * lengths[spanned].rsqrt()).T.float() @ self.columns
+            self._add(terms[:passing], candidates.columns[rows[:passing]])
         return passing
 
-    def _count_look(self, residual: Tensor) -> None:
-        """A changed residual gives chance a new try. Extreme scores part ways long before ordinary ones do."""
+    def _count_rescan(self, residual: Tensor) -> None:
+        """A changed residual gives chance a new try."""
         if self._last_residual is not None and self._last_residual is not residual:
-            self._looks += 1 - float((residual * self._last_residual).mean().clamp(0, 1)) ** 4
+            correlation = float((residual * self._last_residual).mean().clamp(0, 1))
+            self.effective_rescans += 1 - correlation**_RESCAN_POWER
         self._last_residual = residual
 
-    def _judge(self, family: Family, residual: Tensor, refining: bool) -> _Judged | None:
-        """Exact evidence for those of a scan's best that stand a chance."""
-        features, (terms, scores, tried) = self.features, family.found
-        log_trials = float(np.log(max(tried, 1) * len(residual) * self._looks / family.share))
-        bound = np.log(_REFINING_LEVEL if refining else self.level * (len(self.log_false) + 3 * len(terms) + 1))
-        # A rough score can fall short of the exact one: where known terms hide a part of it, or pairing helps.
-        slack = 2 if self.subject_count < features.samples else 1.25
-        hopeful = _log_chance(slack * scores.cpu().numpy(), log_trials) <= bound
-        if refining:  # On a large table almost any product of true features is significant, yet few matter.
-            hopeful &= scores.cpu().numpy() > _REFINING_CORRELATION * features.samples**0.5
-        known = {tuple(term.factors) for term in self.terms}
-        wanted = []
-        for term in dict.fromkeys(map(tuple, terms.cpu().numpy()[hopeful].tolist())):
-            members = features.members(list(term))
-            is_new = any(member not in self.log_false for member in members)
-            if len(set(members)) == len(members) and is_new != refining and term not in known:
-                wanted.append(term)
-        if not wanted:
-            return None
-        terms = torch.tensor(wanted[: max(16, 1_000_000 // features.samples)], device=features.device)
-        parts = features.parts(terms)
-        columns, directions = new_directions(parts, terms[:, 1] != NO_FACTOR, self._basis)
-        correlations = directions @ residual.T / features.samples
-        outputs = correlations.abs().argmax(1)
-        correlations, residuals = correlations.gather(1, outputs[:, None])[:, 0], residual[outputs]
-        noise = residuals
-        if self.is_regression:  # A product that dominates a numeric outcome would pass for uneven noise itself.
-            noise = standardised(residuals - (correlations * (correlations.abs() > _DOMINANT))[:, None] * directions)
-        inflation = uneven_variance(parts, noise) * design_effect(directions, residuals, self.subjects)
-        inflation /= 1 - len(self._basis) / self.subject_count  # The residual has lost that many degrees of freedom.
-        normal_z = correlations.abs() * (features.samples / inflation).sqrt()
-        kept = torch.as_tensor(_log_chance(1.1 * normal_z.cpu().numpy(), log_trials) <= bound, device=features.device)
-        if not kept.any():
-            return None
-        z = saddlepoint_z(directions[kept], residuals[kept], correlations[kept]) * inflation[kept].rsqrt()
-        fields = (field[kept] for field in (terms, columns, directions, outputs, correlations))
-        return _Judged._make([*fields, z, torch.full_like(z, log_trials)])
+    def _log_limit(self, discoveries: int, refining: bool) -> float:
+        """The logarithm of the expected false positives that this many discoveries can bear."""
+        return np.log(_REFINING_LEVEL if refining else self.fdr * discoveries)
 
-    def _distinct(self, pool: _Judged, residual: Tensor, refining: bool) -> list[tuple[int, Admitted, float]]:
-        """Take candidates by evidence, judging each after the stronger ones that it is correlated with.
+    def _test(self, family: Family, residual: Tensor, refining: bool) -> Candidates | None:
+        """Exact evidence for those of a scan's best terms that could pass."""
+        scan = family.scan
+        tests = max(scan.tried, 1) * len(residual) * self.effective_rescans
+        log_tests = float(np.log(tests / family.share))
+        most_discoveries = len(self.discoveries) + _DISCOVERIES_A_CANDIDATE * len(scan.terms) + 1
+        log_limit = self._log_limit(most_discoveries, refining)
 
-        Only correlation beyond what the outcome explains counts. So a marker's mere neighbours drop out, while
-        separate markers of one disease do not mask each other. Gives positions, terms and `log_false`, best first.
-        """
-        samples = self.features.samples
-        gram = (pool.directions @ pool.directions.T / samples).double().cpu().numpy()
-        pulls = (pool.directions @ residual.T / samples).double().cpu().numpy()
-        outcome_gram = (residual @ residual.T / samples).double().cpu().numpy()
-        partial = gram - pulls @ np.linalg.pinv(outcome_gram, rcond=1e-3, hermitian=True) @ pulls.T
-        spread = np.sqrt(np.diag(partial).clip(1e-6))
-        related = (np.abs(partial) > np.outer(spread, spread) * _NEIGHBOUR_Z / self.subject_count**0.5) | (
-            gram**2 > 0.98
-        )
-        z, log_trials, outputs = (field.cpu().numpy() for field in (pool.z, pool.log_trials, pool.outputs))
-        chances, terms = _log_chance(z, log_trials), pool.terms.tolist()
+        rough_z = scan.rough_z.cpu().numpy()
+        screened = self._tests.screen(rough_z, log_tests, log_limit)
+        if refining:
+            screened &= rough_z > _LEAST_REFINING_CORRELATION * self._features.samples**0.5
+        terms = self._eligible(scan.terms.cpu().numpy()[screened].tolist(), refining)
+        return self._tests.run(terms, residual, log_tests, log_limit) if terms else None
 
-        chosen: dict[int, tuple[Admitted, float]] = {}
-        known, nonlinear = set(self.log_false), 0
-        order = np.argsort(chances, kind="stable")
-        for index in order.tolist():
-            members = self.features.members(terms[index])
-            new = len(set(members) - known)
-            is_linear = terms[index][0] < self.features.count and terms[index][1] == NO_FACTOR
-            if not (new or refining) or (not is_linear and nonlinear >= _NONLINEAR_A_ROUND):
+    def _eligible(self, terms: list[list[int]], refining: bool) -> list[list[int]]:
+        """The terms that could enter in this way, once each. None may hold a feature twice."""
+        seen = {tuple(term.factors) for term in self.terms}
+        eligible = []
+        for term in terms:
+            members = self._features.members(term)
+            if tuple(term) in seen or len(set(members)) < len(members):
                 continue
-            own_z, pull = z[index], pulls[:, outputs[index]]
-            if neighbours := [other for other in chosen if related[index, other]]:
-                block = gram[np.ix_(neighbours, neighbours)] + 1e-4 * np.eye(len(neighbours))
-                weights = np.linalg.solve(block, gram[neighbours, index])
-                left = 1 - weights @ gram[neighbours, index]
-                share = (pull[index] - weights @ pull[neighbours]) / (pull[index] * max(left, 0.05) ** 0.5)
-                own_z *= float(np.clip(share, 0, 1))
-            log_false = float(_log_chance(own_z, log_trials[index]) + np.log(max(new, 1)))
-            # Allow for the discoveries that may still follow, but not for every remaining candidate.
-            if log_false <= np.log(_REFINING_LEVEL if refining else self.level * 2 * (len(known) + new + 8)):
-                chosen[index] = Admitted(terms[index], members, is_linear, own_z, log_trials[index]), log_false
-                known.update(members)
-                nonlinear += not is_linear
-        return sorted(((index, *entry) for index, entry in chosen.items()), key=lambda entry: entry[2])
+            seen.add(tuple(term))
+            is_refinement = all(member in self.discoveries for member in members)
+            if is_refinement == refining:
+                eligible.append(term)
+        return eligible
 
-    def anchors(self, count: int) -> Tensor:
-        """Terms whose partners are worth a scan: the leading features' lines, sizes and pairs, and known products."""
-        leaders = self.leaders(count)
-        products = [term.factors for term in self.nonlinear if term.factors[-1] == NO_FACTOR][: 2 * count]
-        parts = [leaders, leaders + self.features.count, torch.combinations(leaders)]
-        parts.append(torch.tensor(products, dtype=torch.long, device=leaders.device).view(-1, 4))
-        return torch.cat([as_terms(part) for part in parts]).unique(dim=0)
+    def _shortlist(self, candidates: Candidates, residual: Tensor, refining: bool) -> dict[int, ScoredTerm]:
+        """Take candidates by their evidence, judging each beside the stronger ones taken. The keys are their rows."""
+        neighbours = Neighbours(candidates, residual, self._n_subjects)
+        terms = candidates.terms.tolist()
+        z_alone = candidates.z.cpu().numpy()
+        log_tests = candidates.log_tests.cpu().numpy()
+        strongest_first = np.argsort(log_expected_false_positives(z_alone, log_tests), kind="stable")
+
+        shortlist: dict[int, ScoredTerm] = {}
+        known = set(self.discoveries)
+        nonlinear_count = 0
+        for row in strongest_first.tolist():
+            members = self._features.members(terms[row])
+            new_features = len(set(members) - known)
+            is_linear = self._features.is_line(terms[row])
+            if not new_features and not refining:
+                continue
+            if not is_linear and nonlinear_count >= _MOST_NONLINEAR_TERMS_A_ROUND:
+                continue
+            z = z_alone[row] * neighbours.share_left(row, shortlist)
+            # The rate is counted in features, and a false term brings all its new features in.
+            log_expected = float(log_expected_false_positives(z, log_tests[row]) + np.log(max(new_features, 1)))
+            lookahead = _LOOKAHEAD_FACTOR * (len(known) + new_features + _LOOKAHEAD_DISCOVERIES)
+            if log_expected <= self._log_limit(lookahead, refining):
+                shortlist[row] = ScoredTerm(terms[row], members, is_linear, z, log_tests[row], log_expected)
+                known.update(members)
+                if not is_linear:
+                    nonlinear_count += 1
+        return shortlist
+
+    def _step_up(self, terms: list[ScoredTerm]) -> int:
+        """How many of the terms, strongest first, pass. Features from earlier rounds count as discoveries too."""
+        known = set(self.discoveries)
+        discoveries = []
+        for term in terms:
+            known.update(term.members)
+            discoveries.append(len(known))
+        return benjamini_hochberg_step_up([term.log_expected_false_positives for term in terms], discoveries, self.fdr)
+
+    def _add(self, terms: list[ScoredTerm], columns: Tensor) -> None:
+        for term in terms:
+            self.terms.append(term)
+            for member in term.members:
+                self.discoveries.setdefault(member, term.log_expected_false_positives)
+        self.columns = torch.cat([self.columns, columns])
+        self._tests.condition_on(self.columns)

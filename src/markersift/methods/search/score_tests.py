@@ -1,0 +1,138 @@
+"""Score tests of candidate terms, beside the terms that are already in the model."""
+
+from typing import NamedTuple
+
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from markersift.design import Design
+from markersift.methods.search.evidence import (
+    design_effect,
+    heteroscedasticity,
+    log_expected_false_positives,
+    saddlepoint_z,
+)
+from markersift.methods.search.features import Features
+from markersift.methods.search.terms import NO_FACTOR
+from markersift.network.likelihoods import LIKELIHOODS
+from markersift.stats.standard_scores import standardised
+
+LEAST_NEW_VARIANCE = 0.05
+"""Carries the error rate: what is left of a term that others explain better than this is not scaled up and tested."""
+
+# These three save time. A cheap z is multiplied by one of them before it may rule a term out, since it can fall short
+# of the exact z: a scan's where known terms hide a part of it, and more so where samples are paired.
+_ROUGH_Z_SLACK = 1.25
+_PAIRED_ROUGH_Z_SLACK = 2
+_NORMAL_Z_SLACK = 1.1
+# These two save memory: the values of a family's terms that are tested at once, and the least number of its terms.
+_MOST_TESTED_VALUES = 1_000_000
+_FEWEST_TESTED_TERMS = 16
+# A direction along which the model's standardised columns have less variance than this is only rounding.
+_LEAST_SPANNED_VARIANCE = 1e-4
+
+
+class Candidates(NamedTuple):
+    """Tested terms, a row each.
+
+    Attributes
+    ----------
+    terms : Tensor of shape (terms, `MOST_FACTORS`)
+    columns : Tensor of shape (terms, samples)
+        Their standardised values.
+    directions : Tensor of shape (terms, samples)
+        The same, with the model's terms regressed out.
+    outputs : Tensor of shape (terms,)
+        The row of the residual that each follows most closely.
+    z, log_tests : Tensor of shape (terms,)
+        As in `ScoredTerm`, but with each term on its own.
+    """
+
+    terms: Tensor
+    columns: Tensor
+    directions: Tensor
+    outputs: Tensor
+    z: Tensor
+    log_tests: Tensor
+
+    @classmethod
+    def joined(cls, families: list["Candidates"]) -> "Candidates":
+        """Several families' candidates as one list."""
+        return cls(*(torch.cat(field) for field in zip(*families, strict=True)))
+
+
+def _term_columns(factors: list[Tensor], is_product: Tensor) -> Tensor:
+    """Standardised terms. A product loses its own factors, so that it is not credited with their effects alone."""
+    columns = factors[0].clone()
+    for factor in factors[1:]:
+        columns *= factor
+    columns -= columns.mean(1, keepdim=True)
+    if len(factors) > 1:
+        for factor in factors:
+            slopes = (columns * factor).mean(1, keepdim=True)
+            columns.addcmul_(factor, torch.where(is_product[:, None], slopes, 0), value=-1)
+    return standardised(columns)
+
+
+class ScoreTests:
+    """Tests whether terms follow the residual, allowing for subjects, uneven noise and the model so far."""
+
+    def __init__(self, features: Features, design: Design) -> None:
+        self._features = features
+        self._subjects = torch.as_tensor(design.subjects, device=features.device)
+        self._n_subjects = design.n_subjects
+        self._likelihood = LIKELIHOODS[design.outcome.likelihood]
+        self._basis = torch.empty((0, features.samples), device=features.device)
+
+    def condition_on(self, columns: Tensor) -> None:
+        """From now on, test only what standardised columns (terms, samples) do not span."""
+        eigenvalues, eigenvectors = torch.linalg.eigh((columns @ columns.T).double())
+        spanned = eigenvalues > _LEAST_SPANNED_VARIANCE * self._features.samples
+        whitening = eigenvectors[:, spanned] * eigenvalues[spanned].rsqrt()
+        self._basis = whitening.T.float() @ columns
+
+    def screen(self, rough_z: NDArray, log_tests: float, log_limit: float) -> NDArray:
+        """Mark a scan's terms whose logarithm of the expected false positives could be within `log_limit`."""
+        has_repeats = self._n_subjects < self._features.samples
+        slack = _PAIRED_ROUGH_Z_SLACK if has_repeats else _ROUGH_Z_SLACK
+        return log_expected_false_positives(slack * rough_z, log_tests) <= log_limit
+
+    def run(self, screened: list[list[int]], residual: Tensor, log_tests: float, log_limit: float) -> Candidates | None:
+        """Test a family's terms, which come best first. Give those that may be within `log_limit`, if there are any."""
+        features = self._features
+        most_terms = max(_FEWEST_TESTED_TERMS, _MOST_TESTED_VALUES // features.samples)
+        terms = torch.tensor(screened[:most_terms], device=features.device)
+        factors = features.factors_of(terms)
+        columns = _term_columns(factors, is_product=terms[:, 1] != NO_FACTOR)
+        directions = self._new_directions(columns)
+
+        by_output = directions @ residual.T / features.samples
+        outputs = by_output.abs().argmax(1)
+        correlations = by_output.gather(1, outputs[:, None])[:, 0]
+        residuals = residual[outputs]
+        inflation = self._variance_inflation(factors, directions, residuals, correlations)
+
+        normal_z = correlations.abs() * (features.samples / inflation).sqrt()
+        log_expected = log_expected_false_positives(_NORMAL_Z_SLACK * normal_z.cpu().numpy(), log_tests)
+        kept = torch.as_tensor(log_expected <= log_limit, device=features.device)
+        if not kept.any():
+            return None
+        z = saddlepoint_z(directions[kept], residuals[kept], correlations[kept]) * inflation[kept].rsqrt()
+        return Candidates(terms[kept], columns[kept], directions[kept], outputs[kept], z, torch.full_like(z, log_tests))
+
+    def _new_directions(self, columns: Tensor) -> Tensor:
+        """Columns without what the model spans, standardised again. One that is almost wholly spanned becomes zeros."""
+        rest = torch.addmm(columns, columns @ self._basis.T, self._basis, alpha=-1)
+        variance = rest.square().mean(1, keepdim=True)
+        return rest.mul_(torch.where(variance > LEAST_NEW_VARIANCE, variance.rsqrt(), 0))
+
+    def _variance_inflation(
+        self, factors: list[Tensor], directions: Tensor, residuals: Tensor, correlations: Tensor
+    ) -> Tensor:
+        """The variance of each term's correlation under the null, over that for independent and even noise."""
+        noise = self._likelihood.noise(residuals, directions, correlations)
+        inflation = heteroscedasticity(factors, noise) * design_effect(directions, residuals, self._subjects)
+        # The residual has lost a degree of freedom for each direction of the model.
+        inflation /= 1 - len(self._basis) / self._n_subjects
+        return inflation

@@ -1,0 +1,157 @@
+"""The parts of the default method's search."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+import torch
+from scipy.linalg import hadamard
+from scipy.stats import hypergeom, norm
+
+from markersift.datasets import make_problem
+from markersift.methods.search import families
+from markersift.methods.search.discoveries import q_values
+from markersift.methods.search.evidence import design_effect, saddlepoint_z
+from markersift.methods.search.features import Features
+from markersift.methods.search.network_correction import correct_with_network
+from markersift.methods.search.pair_scan import scan_pairs
+from markersift.methods.search.scans import ScanResult
+from markersift.methods.search.search import SearchSettings, search
+from markersift.methods.search.terms import DISTANCE, LINE, as_terms
+from markersift.methods.search.working_set import Family, WorkingSet
+from markersift.progress import silent
+from markersift.selectors.checks import design_of
+from markersift.stats.standard_scores import standardised
+
+CPU = torch.device("cpu")
+SAMPLES = 1024
+# Six columns of ±1. Any two, and the product of any two, are exactly uncorrelated.
+ORTHOGONAL = hadamard(SAMPLES)[:, [1, 2, 4, 8, 16, 32]].astype(float)
+TESTS = 100
+
+
+def empty_working_set():
+    return WorkingSet(Features(ORTHOGONAL, CPU), design_of(np.arange(SAMPLES) % 2), fdr=0.1)
+
+
+def planted(terms, expected_false_positives):
+    """A family and a residual in which each term has the z that chance gives so often in `TESTS` tests."""
+    z = norm.isf(np.array(expected_false_positives) / (2 * TESTS))
+    columns = np.array([ORTHOGONAL[:, term].prod(1) for term in terms])
+    correlations = z / SAMPLES**0.5
+    noise = np.random.default_rng(0).normal(size=SAMPLES)
+    noise -= noise.mean() + (columns @ noise / SAMPLES) @ columns
+    residual = correlations @ columns + noise / noise.std() * np.sqrt(1 - np.square(correlations).sum())
+    # Fifty terms with half of the error rate count as a hundred tests.
+    scan = ScanResult(as_terms(torch.tensor(terms)), torch.as_tensor(z), tried=TESTS // 2)
+    return [Family(scan, share=0.5)], torch.as_tensor(residual[None]).float()
+
+
+def test_admission_steps_up_past_a_term_that_fails_its_own_limit():
+    # The limits are 0.1, 0.2, 0.3 and 0.4.
+    working = empty_working_set()
+    assert working.admit(*planted([[3], [0], [5], [1]], [0.01, 0.22, 0.25, 0.6])) == 3
+    assert list(working.discoveries) == [3, 0, 5]
+    # The saddlepoint's tail is a little heavier than the normal one.
+    assert np.exp(list(working.discoveries.values())) == pytest.approx([0.01, 0.22, 0.25], rel=0.15)
+    assert working.columns.numpy() == pytest.approx(ORTHOGONAL[:, [3, 0, 5]].T)
+
+
+def test_without_a_later_term_to_carry_it_that_term_stays_out():
+    working = empty_working_set()
+    assert working.admit(*planted([[3], [0], [1]], [0.01, 0.22, 0.6])) == 1
+
+
+def test_a_pair_counts_as_two_features_both_false_and_discovered():
+    working = empty_working_set()
+    assert working.admit(*planted([[2, 4]], [0.07])) == 1
+    assert np.exp([working.discoveries[2], working.discoveries[4]]) == pytest.approx([0.14, 0.14], rel=0.15)
+
+
+def test_an_opposite_residual_doubles_the_tests_and_the_same_one_adds_none():
+    working = empty_working_set()
+    scans, residual = planted([[0]], [0.07])
+    working.admit([], -residual)
+    assert working.admit(scans, residual) == 0
+    working.admit(scans, residual)
+    assert working.effective_rescans == 2
+    assert empty_working_set().admit(scans, residual) == 1
+
+
+def test_q_values_by_hand():
+    working = empty_working_set()
+    working.discoveries = {3: np.log(0.01), 0: np.log(0.22), 5: np.log(0.27)}
+    # Six lines with half of the error rate make 12 tests. Features 1, 2 and 4 then expect 0.012, 2.4 and 12.
+    line_z = norm.isf(np.array([1, 0.001, 0.2, 1, 1, 1]) / 2)
+    # Feature 1 was not admitted, so it comes after those that were, and stays above the rate of 0.1.
+    assert q_values(working, line_z, 6) == pytest.approx([0.09, 0.1001, 2.4 / 5, 0.01, 1, 0.09])
+
+
+def test_the_families_shares_of_the_error_rate_sum_to_one():
+    shares = [value for name, value in vars(families).items() if name.endswith("_SHARE") and name[0] != "_"]
+    assert sum(shares) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("leading", [300, 40])
+def test_the_blocked_pair_scan_equals_the_plain_product(leading):
+    random = np.random.default_rng(0)
+    features = Features(random.normal(size=(2100, 300)), CPU)
+    residual = standardised(torch.as_tensor(random.normal(size=(2, 2100)), dtype=torch.float32))
+    lines, distances = scan_pairs(features, residual, torch.arange(300), leading, 20, 20)
+
+    factors = torch.cat([features.form(form, slice(None)) for form in (LINE, DISTANCE)])
+    z = ((factors * residual[:, None]) @ factors.T).abs().amax(0).numpy() / 2100**0.5
+    line_pairs = []
+    distance_pairs = []
+    for low, high in combinations(range(600), 2):
+        members = {low % 300, high % 300}
+        if len(members) == 2 and min(members) < leading:
+            pairs = line_pairs if high < 300 else distance_pairs
+            pairs.append((high, low))
+    for scan, pairs in (lines, line_pairs), (distances, distance_pairs):
+        assert scan.tried == len(pairs)
+        assert set(map(tuple, scan.terms[:, :2].tolist())) == set(sorted(pairs, key=lambda pair: -z[pair])[:20])
+
+
+def test_the_tail_is_near_the_exact_one_where_the_normal_tail_is_wildly_off():
+    # Five of 12 nonzero values fall among 15 cases of 300.
+    samples = torch.arange(300)[None]
+    column = standardised((samples < 12).float())
+    cases = standardised((abs(samples - 14) < 8).float())
+    correlation = (column * cases).mean(1)
+    exact = hypergeom.sf(4, 300, 15, 12)
+    assert 0.5 < norm.sf(saddlepoint_z(column, cases, correlation).item()) / exact < 10
+    assert norm.sf(correlation.item() * 300**0.5) < exact / 1e4
+
+
+def test_exact_replicates_count_once():
+    rows = standardised(torch.tensor([[1.0, 5, 2, 9]]).repeat_interleave(3, 1))
+    assert design_effect(rows, -rows, torch.arange(12) // 3).item() == pytest.approx(3)
+
+
+def test_pairs_lower_the_variance_by_their_correlation_down_to_a_quarter():
+    residual = torch.tensor([[1.0, -1] * 4] * 2)
+    # Within the pairs, the first column has a correlation of 0.5 and the second one of 1.
+    columns = torch.tensor([[1.0, 1, -1, -1, 1, 1, 1, -1], [1, 1, -1, -1, 1, 1, -1, -1]])
+    assert design_effect(columns, residual, torch.arange(8) // 2).tolist() == [0.5, 0.25]
+
+
+@pytest.mark.parametrize(("signal", "least", "most"), [(1, 0, 0.2), (0, 0.98, 1.0001)])
+def test_the_network_learns_what_a_line_misses_and_does_not_fit_noise(signal, least, most):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(600, 4))
+    design = design_of(signal * np.abs(X[:, 0] + X[:, 1]) + 0.2 * random.normal(size=600))
+    targets = torch.as_tensor(design.outcome.targets())
+    correction = correct_with_network(torch.as_tensor(X.T).float(), torch.zeros(1, 600), targets, design, random)
+    assert least < (targets - correction.outputs).square().mean() < most
+
+
+@pytest.mark.parametrize("use_network", [False, True])
+def test_the_search_can_run_without_its_network(use_network):
+    X, y, true = make_problem("quadrants", n_features=20, random_state=0)
+    random = np.random.default_rng(0)
+    unused = random.bit_generator.state
+    result = search(X, design_of(y), SearchSettings(use_network=use_network), CPU, random, silent)
+    assert result.interactions[0] == tuple(sorted(true))
+    # On a table of this size, only the network draws random numbers.
+    assert (random.bit_generator.state != unused) == use_network
