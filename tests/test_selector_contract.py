@@ -107,6 +107,64 @@ def test_bad_parameters_are_named(quick, parameters, cause):
     assert [error.value.option] == list(parameters)
 
 
+def labelled_table(labels=None):
+    X, y = table()
+    index = [f"s{row}" for row in range(100)] if labels is None else labels
+    return X.set_axis(index), y.set_axis(index), pd.Series(np.arange(100) // 2, index)
+
+
+def test_the_same_labels_in_another_order_are_refused_and_the_remedy_works(quick):
+    X, y, groups = labelled_table()
+    with pytest.raises(InputError, match=r"y\.loc\[X\.index\]"):
+        quick.fit(X, y.sort_values())
+    with pytest.raises(InputError, match=r"groups\.loc\[X\.index\]"):
+        quick.fit(X, y, groups[::-1])
+    with pytest.raises(InputError, match=r"groups\.loc\[y\.index\]"):
+        quick.fit(X.to_numpy(), y, groups[::-1])
+    mended = clone(quick).fit(X, y.sort_values().loc[X.index])
+    assert np.array_equal(mended.feature_importances_, quick.fit(X, y).feature_importances_)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        pd.RangeIndex(1, 101),
+        pd.Index([*range(99), None], dtype="Int64"),
+        pd.CategoricalIndex([f"p{row // 2}" for row in range(100)]),
+        pd.MultiIndex.from_product([range(50), ["before", "after"]]),
+        pd.date_range("2020-01-01", periods=100),
+    ],
+)
+def test_labels_of_any_type_are_compared(labels):
+    X, y, _ = labelled_table(labels)
+    selector = MarkerSelector(2, random_state=0, n_jobs=1)
+    with pytest.raises(InputError, match="different orders") as error:
+        selector.fit(X, y[::-1])
+    assert (".loc" in str(error.value)) == labels.is_unique
+    y.index = labels.to_flat_index().astype(object)
+    assert list(selector.fit(X, y).get_feature_names_out()) == ["m1", "m3"]
+
+
+def test_rows_are_paired_by_position_where_labels_do_not_contradict_it():
+    X, y, _ = labelled_table()
+    shuffled = np.random.default_rng(0).permutation(100)
+    for features, target in [
+        (X, y.reset_index(drop=True)),
+        (X.reset_index(drop=True), y.set_axis(shuffled)),
+        (X, y.add_prefix("other ")),
+    ]:
+        assert list(MarkerSelector(2, random_state=0, n_jobs=1).fit(features, target).get_feature_names_out()) == [
+            "m1",
+            "m3",
+        ]
+
+
+def test_a_validation_set_in_another_order_is_refused():
+    X, y, _ = labelled_table()
+    with pytest.raises(InputError, match="X_val and y_val have the same row labels"):
+        AuxiliaryWeightSelector().fit(X, y, X_val=X, y_val=y[::-1])
+
+
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="There is no GPU.")
 def test_the_gpu_finds_the_same_features(kind):
     X, signal = table(200, 40)

@@ -16,6 +16,7 @@ from markersift.network.likelihoods import LIKELIHOODS
 from markersift.network.losses import CLASS_LOSSES
 from markersift.options import check_integer
 from markersift.outcomes import Outcome
+from markersift.selectors.alignment import refuse_reordered_rows
 from markersift.selectors.base import Selector
 from markersift.selectors.checks import check_architecture, check_choice, check_non_negative, check_positive
 from markersift.tasks import Task
@@ -157,6 +158,7 @@ class AuxiliaryWeightSelector(Selector):
         return self
 
     def _validation_set(self, X_val: ArrayLike, y_val: ArrayLike, outcome: Outcome) -> tuple[NDArray, Outcome]:
+        refuse_reordered_rows(X_val=X_val, y_val=y_val)
         matrix = self._matrix(X_val, reset=False)
         target = column_or_1d(np.asarray(y_val), warn=True)
         if len(matrix) != len(target):

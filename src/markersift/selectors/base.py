@@ -21,6 +21,7 @@ from markersift.network.runtime import computing, find_device
 from markersift.options import check_integer
 from markersift.progress import Progress, progress_bar
 from markersift.prose import counted
+from markersift.selectors.alignment import refuse_reordered_rows
 from markersift.selectors.checks import design_of
 from markersift.tasks import Task
 
@@ -46,7 +47,11 @@ def random_stream(random_state: int | np.random.RandomState | None) -> np.random
 
 
 class Selector(SelectorMixin, BaseEstimator):
-    """A selector that ranks every feature and keeps the best."""
+    """A selector that ranks every feature and keeps the best.
+
+    The rows of X, y and groups are paired by position. pandas objects with the same row labels in different orders
+    are refused.
+    """
 
     n_features_to_select: int | None
     task: Task
@@ -94,6 +99,7 @@ class Selector(SelectorMixin, BaseEstimator):
         """Check the data and the common parameters, then hold the threads and the progress bar."""
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        refuse_reordered_rows(X=X, y=y, groups=groups)
         matrix = self._matrix(X, reset)
         target = column_or_1d(np.asarray(y), warn=True)
         self._check_size(matrix, target)
