@@ -1,105 +1,53 @@
 """Kinds of signal and of column that a selector should handle."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, ndtr
 
-from markersift.datasets.problem import Problem, require_features
-from markersift.errors import InputError, examples
-
-Random = np.random.Generator
-Columns = Callable[[Random, int, int], NDArray]
+from markersift.datasets import columns, targets
+from markersift.datasets.problem import Problem, check_size
+from markersift.errors import InputError
+from markersift.prose import examples
 
 
-def _gaussian(random: Random, samples: int, features: int) -> NDArray:
-    return random.standard_normal((samples, features), dtype=np.float32)
+class Kind(NamedTuple):
+    """The recipe for one problem.
+
+    Attributes
+    ----------
+    n_samples, n_features : int
+        Its size unless another is asked for.
+    n_true : int
+        How many features make the target.
+    draw_columns, draw_target : callable
+        A function of `datasets.columns`, and one of `datasets.targets`.
+    """
+
+    n_samples: int
+    n_features: int
+    n_true: int
+    draw_columns: Callable[[np.random.Generator, int, int], NDArray]
+    draw_target: Callable[[np.random.Generator, NDArray], NDArray]
 
 
-def _uniform(random: Random, samples: int, features: int) -> NDArray:
-    return random.random((samples, features), dtype=np.float32)
-
-
-def _correlated(random: Random, samples: int, features: int) -> NDArray:
-    """Families of ten, correlated at 0.6."""
-    families = _gaussian(random, samples, features // 10 + 1)[:, np.arange(features) // 10]
-    return 0.6**0.5 * families + 0.4**0.5 * _gaussian(random, samples, features)
-
-
-def _intensities(random: Random, samples: int, features: int) -> NDArray:
-    return np.exp(12 + 1.5 * _gaussian(random, samples, features))
-
-
-def _genotypes(random: Random, samples: int, features: int) -> NDArray:
-    return random.binomial(2, 0.4, (samples, features)).astype(np.float32)
-
-
-def _counts(random: Random, samples: int, features: int) -> NDArray:
-    """Overdispersed, and three quarters zero."""
-    shape = samples, features
-    return (random.negative_binomial(1, 0.1, shape) * (random.random(shape) < 0.28)).astype(np.float32)
-
-
-def _coin(random: Random, log_odds: NDArray) -> NDArray:
-    return random.random(len(log_odds)) < expit(log_odds)
-
-
-def _noisy(random: Random, signal: NDArray, spread: float = 1.0) -> NDArray:
-    return signal + spread * random.standard_normal(len(signal))
-
-
-def _logged(random: Random, x: NDArray) -> NDArray:
-    z = (np.log(x) - 12) / 1.5
-    return _coin(random, 1.2 * (z[0] - z[1] + z[2]) + 3 * z[3] * z[4])
-
-
-def _folded(x: NDArray) -> NDArray:
-    return np.sin(3 * x[0] + 2 * x[1] - 2 * x[2]) + (x[0] + x[1] - x[2]) / 3
-
-
-# For each kind: samples, features, true features, the columns, and the target from the true columns x.
-KINDS: dict[str, tuple[int, int, int, Columns, Callable[[Random, NDArray], NDArray]]] = {
-    "xor": (1000, 500, 4, _gaussian, lambda _, x: x[0] * x[1] + x[2] * x[3] > 0),
-    "quadrants": (1000, 2048, 2, _uniform, lambda _, x: (x[0] > 0.5) == (x[1] > 0.5)),
-    "ring": (1000, 2048, 2, _uniform, lambda _, x: np.abs(np.linalg.norm(x - 0.5, axis=0) - 0.35) < 0.1151),
-    "linear": (300, 5000, 8, _gaussian, lambda random, x: _noisy(random, x.sum(0)) > 0),
-    "friedman": (
-        *(1000, 1000, 5, _uniform),
-        lambda random, x: _noisy(random, 10 * (np.sin(np.pi * x[0] * x[1]) + 2 * (x[2] - 0.5) ** 2 + x[3] + x[4] / 2)),
-    ),
-    "correlated": (500, 1000, 5, _correlated, lambda random, x: _coin(random, 1.5 * x[:3].sum(0) + 3 * x[3] * x[4])),
-    "intensities": (500, 1000, 5, _intensities, _logged),
-    "waves-and-steps": (
-        *(600, 500, 4, _gaussian),
-        lambda random, x: _noisy(
-            random, np.sin(4 * x[0]) + 1.5 * (x[1] > 1) + 2 * np.exp(-4 * x[2] ** 2) + np.abs(x[3])
-        ),
-    ),
-    "sizes": (1000, 500, 2, _gaussian, lambda _, x: np.prod(ndtr(np.abs(x)) - 0.75, axis=0) > 0),
-    "genotypes": (
-        *(1000, 500, 4, _genotypes),
-        lambda random, x: _coin(random, 2.5 * ((x[0] + x[1]) % 2) + (x[2] == 2) + 0.6 * x[3] - 2),
-    ),
-    "zero-heavy": (
-        *(500, 1000, 4, _counts),
-        lambda random, x: _coin(random, np.log1p(x[0]) - np.log1p(x[1]) + 4 * (x[2] > 0) * (x[3] > 0) - 0.5),
-    ),
-    "rare-class": (1000, 1000, 4, _gaussian, lambda random, x: _noisy(random, x.sum(0)) > 4),
-    "many-classes": (
-        *(600, 1000, 5, _gaussian),
-        lambda random, x: np.argmax([_noisy(random, score, 0.5) for score in (*x[:3], 1.5 * x[3] * x[4])], axis=0),
-    ),
-    "rules": (
-        *(1000, 500, 5, _gaussian),
-        lambda random, x: _coin(
-            random, 4 * np.where(x[0] > 0, (x[1] > 0) & (x[2] < 0.5), (x[3] > 0.5) | (x[4] < -1)) - 2
-        ),
-    ),
-    "folded": (
-        *(4000, 500, 6, _gaussian),
-        lambda random, x: _noisy(random, _folded(x / 2) * (1 + 0.03 * x[3]) + 0.02 * (x[4] + x[5]), 0.05),
-    ),
+KINDS = {
+    "xor": Kind(1000, 500, 4, columns.gaussian, targets.xor),
+    "quadrants": Kind(1000, 2048, 2, columns.uniform, targets.quadrants),
+    "ring": Kind(1000, 2048, 2, columns.uniform, targets.ring),
+    "linear": Kind(300, 5000, 8, columns.gaussian, targets.linear),
+    "friedman": Kind(1000, 1000, 5, columns.uniform, targets.friedman),
+    "correlated": Kind(500, 1000, 5, columns.in_families, targets.correlated),
+    "intensities": Kind(500, 1000, 5, columns.intensities, targets.intensities),
+    "waves-and-steps": Kind(600, 500, 4, columns.gaussian, targets.waves_and_steps),
+    "sizes": Kind(1000, 500, 2, columns.gaussian, targets.sizes),
+    "genotypes": Kind(1000, 500, 4, columns.genotypes, targets.genotypes),
+    "zero-heavy": Kind(500, 1000, 4, columns.sparse_counts, targets.zero_heavy),
+    "rare-class": Kind(1000, 1000, 4, columns.gaussian, targets.rare_class),
+    "many-classes": Kind(600, 1000, 5, columns.gaussian, targets.many_classes),
+    "rules": Kind(1000, 500, 5, columns.gaussian, targets.rules),
+    "folded": Kind(4000, 500, 6, columns.gaussian, targets.folded),
 }
 
 
@@ -117,13 +65,27 @@ def make_problem(
         with a pair.
     n_samples, n_features : int, optional
     random_state : int, optional
+
+    Returns
+    -------
+    Problem
+        The true features sit at random columns. Classes are numbered from 0.
     """
     if kind not in KINDS:
-        raise InputError(f"kind must be one of {examples(KINDS, len(KINDS))}, not {kind!r}.")
-    samples, features, count, columns, target = KINDS[kind]
-    require_features(n_features or features, count)
+        raise InputError(
+            f"kind must be one of {examples(KINDS, len(KINDS))}, not {kind!r}.", option="kind", choices=KINDS
+        )
+    recipe = KINDS[kind]
+    if n_samples is None:
+        n_samples = recipe.n_samples
+    if n_features is None:
+        n_features = recipe.n_features
+    check_size(n_samples, n_features, recipe.n_true)
+
     random = np.random.default_rng(random_state)
-    X = columns(random, n_samples or samples, n_features or features)
-    true = random.permutation(X.shape[1])[:count]
-    y = target(random, X[:, true].T)
-    return Problem(X, y.astype(int) if y.dtype == bool else y, true)
+    X = recipe.draw_columns(random, n_samples, n_features)
+    true_features = random.permutation(n_features)[: recipe.n_true]
+    y = recipe.draw_target(random, X[:, true_features].T)
+    if y.dtype == bool:
+        y = y.astype(int)
+    return Problem(X, y, true_features)

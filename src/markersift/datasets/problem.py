@@ -1,16 +1,21 @@
-"""What every generator returns."""
+"""What every generator checks and returns."""
 
 from typing import NamedTuple
 
 from numpy.typing import NDArray
 
 from markersift.errors import InputError
+from markersift.options import check_integer
 
 
-def require_features(n_features: int, true_features: int) -> None:
-    """Refuse a table too narrow for its true features."""
-    if n_features < true_features:
-        raise InputError(f"This problem has {true_features} true features, so n_features cannot be {n_features}.")
+def check_size(n_samples: int, n_features: int, n_true: int) -> None:
+    """Refuse a table without samples, or too narrow for its true features."""
+    check_integer("n_samples", n_samples, least=1)
+    check_integer("n_features", n_features, least=1)
+    if n_features < n_true:
+        raise InputError(
+            f"This problem has {n_true} true features, so n_features cannot be {n_features}.", option="n_features"
+        )
 
 
 class Problem(NamedTuple):
