@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.feature_selection import f_classif, f_regression
-from sklearn.linear_model import Lasso, LogisticRegression
+from sklearn.linear_model import LassoCV, LogisticRegressionCV
 
 from markersift.methods.folds import held_out_masks
 from markersift.outcome import Outcome
@@ -22,31 +22,28 @@ def _f_test(Z: NDArray, outcome: Outcome, subjects: NDArray, test: NDArray, rand
     return fit_linear(Z[:, best], outcome, subjects).predict(test[:, best])
 
 
-def _l1_at(strength: float, Z: NDArray, targets: NDArray, test: NDArray, is_regression: bool) -> NDArray:
-    if is_regression:
-        return Lasso(strength, tol=1e-3, random_state=0).fit(Z, targets[:, 0]).predict(test)[:, None]
-    model = LogisticRegression(
-        C=1 / (strength * len(Z)), l1_ratio=1, solver="liblinear", tol=1e-3, intercept_scaling=10, random_state=0
-    )
-    columns = targets.T[targets.shape[1] == 2 :]
-    chances = np.column_stack(
-        [model.fit(Z, one).predict_proba(test)[:, 1] if np.ptp(one) else np.full(len(test), one[0]) for one in columns]
-    )
-    return np.hstack([1 - chances, chances]) if len(columns) == 1 else chances / chances.sum(1, keepdims=True)
-
-
 def _l1(Z: NDArray, outcome: Outcome, subjects: NDArray, test: NDArray, random: np.random.Generator) -> NDArray:
-    """The strength is tuned on inner folds, weakening until they stop gaining."""
-    values = outcome.values[:, None]
-    targets = values if outcome.is_regression else (values == np.arange(len(class_shares(outcome)))).astype(float)
-    masks = held_out_masks(outcome, subjects, 3, 1, random)
-    strengths, errors = np.abs(Z.T @ (targets - targets.mean(0))).max() / len(Z) * 0.5 ** np.arange(0.5, 9), []
-    for strength in strengths:
-        predictions = [_l1_at(strength, Z[~mask], targets[~mask], Z[mask], outcome.is_regression) for mask in masks]
-        errors.append(sum(np.square(one - targets[mask]).sum() for one, mask in zip(predictions, masks, strict=True)))
-        if np.argmin(errors) < len(errors) - 2:
-            break
-    return _l1_at(strengths[np.argmin(errors)], Z, targets, test, outcome.is_regression)
+    """The strength is tuned on inner folds."""
+    targets = outcome.values[None] if outcome.is_regression else outcome.matrix().astype(float)
+    gradient = np.abs((targets - targets.mean(1, keepdims=True)) @ Z).max()
+    splits = [(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in held_out_masks(outcome, subjects, 3, 1, random)]
+    if outcome.is_regression:
+        lasso = LassoCV(alphas=0.5 ** np.arange(0.5, 8) * gradient / len(Z), cv=splits, tol=1e-3, random_state=0)
+        return lasso.fit(Z, outcome.values).predict(test)[:, None]
+    model = LogisticRegressionCV(
+        Cs=1 / (0.5 ** np.arange(0.5, 9) * gradient),
+        l1_ratios=(1,),
+        cv=splits,
+        scoring="neg_brier_score",
+        solver="liblinear",
+        tol=1e-3,
+        intercept_scaling=10,
+        random_state=0,
+        use_legacy_attributes=False,
+    )
+    columns = [model.fit(Z, is_case).predict_proba(test)[:, 1] for is_case in targets]
+    chances = np.column_stack([1 - columns[0], columns[0]] if len(columns) == 1 else columns)
+    return chances / chances.sum(1, keepdims=True)
 
 
 def _forest(Z: NDArray, outcome: Outcome, subjects: NDArray, test: NDArray, random: np.random.Generator) -> NDArray:
