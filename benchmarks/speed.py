@@ -8,7 +8,7 @@ from markersift.datasets import make_noda, make_problem
 from markersift.methods.search.features import Features
 from markersift.methods.search.pair_scan import scan_pairs
 from markersift.network.runtime import computing
-from markersift.stats.standard_scores import standardised
+from markersift.network.standard_scores import standardised
 
 
 def _fit(X, y, count=None):

@@ -19,9 +19,9 @@ from markersift.methods.search.scans import ScanResult
 from markersift.methods.search.search import SearchSettings, search
 from markersift.methods.search.terms import DISTANCE, LINE, as_terms
 from markersift.methods.search.working_set import Family, WorkingSet
+from markersift.network.standard_scores import standardised
 from markersift.progress import silent
 from markersift.selectors.checks import design_of
-from markersift.stats.standard_scores import standardised
 
 CPU = torch.device("cpu")
 SAMPLES = 1024

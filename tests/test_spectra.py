@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from markersift.study.design import audited
 
 from markersift import InputError, load_model, read, run_study, save_study
 from markersift.datasets import make_spectra
@@ -20,7 +21,6 @@ from markersift.io.spectra.bruker import read_bruker
 from markersift.io.spectra.spectrum import Spectrum, binned
 from markersift.io.spectra.xml_formats import _vocabulary, read_mzxml
 from markersift.preprocess import PeakPicker, condition
-from markersift.study.design import audited
 
 ACQU = b"##$BYTORDA= 0\n##$DELAY= 20000\n##$DW= 2\n##$ML1= 2500000\n##$ML2= 0\n##$ML3= 0\n##$TD= 600\n"
 MZ = (20_000 + 2 * np.arange(600)) ** 2 / 400_000

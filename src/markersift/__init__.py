@@ -9,17 +9,17 @@ if TYPE_CHECKING:
     from markersift.io.cohort import Cohort as Cohort
     from markersift.io.reading import read as read
     from markersift.methods.rankings import compare_rankings as compare_rankings
+    from markersift.model.model import Model as Model
+    from markersift.model.model import load_model as load_model
     from markersift.network.gates import AuxiliaryWeightGate as AuxiliaryWeightGate
     from markersift.report.saving import save_study as save_study
     from markersift.selectors.auxiliary_weight import AuxiliaryWeightSelector as AuxiliaryWeightSelector
     from markersift.selectors.lasso_path import LassoPathSelector as LassoPathSelector
     from markersift.selectors.marker import MarkerSelector as MarkerSelector
-    from markersift.study.model import Model as Model
-    from markersift.study.model import load_model as load_model
     from markersift.study.result import Study as Study
     from markersift.study.running import run_study as run_study
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Loaded on first use: PyTorch takes seconds to import, and `markersift --help` must not wait for it.
 _HOMES = {
@@ -31,8 +31,8 @@ _HOMES = {
     "LassoPathSelector": "selectors.lasso_path",
     "MarkerSelector": "selectors.marker",
     "compare_rankings": "methods.rankings",
-    "load_model": "study.model",
-    "Model": "study.model",
+    "load_model": "model.model",
+    "Model": "model.model",
     "read": "io.reading",
     "run_study": "study.running",
     "save_study": "report.saving",

@@ -2,9 +2,6 @@
 
 from collections.abc import Iterable
 
-from markersift.prose import counted as counted  # transitional
-from markersift.prose import examples as examples  # transitional
-
 
 class InputError(ValueError):
     """The data or an option cannot be used. The message names the cause.

@@ -1,5 +1,6 @@
 """What the user is told about guesses, changes and doubts."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Self
 
 from markersift.options import flag
@@ -41,3 +42,10 @@ class Finding(NamedTuple):
 
     text: str
     warning: bool = False
+
+    def __str__(self) -> str:
+        return f"Warning: {self.text}" if self.warning else self.text
+
+
+Notify = Callable[[str | Finding], None]
+"""How a front end hears of notices and findings as they arise."""

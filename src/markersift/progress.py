@@ -22,7 +22,10 @@ def part(progress: Progress, index: int, count: int) -> Progress:
 
 @contextmanager
 def progress_bar(title: str, shown: bool) -> Iterator[Progress]:
-    """Show progress and the time left on standard error: as a bar on a terminal, and as lines in a log."""
+    """Show progress and the time left on standard error: as a bar on a terminal, and as lines in a log.
+
+    The bar appears at the first report, so that nothing is shown for work that is refused before it starts.
+    """
     if not shown:
         yield silent
         return
@@ -32,18 +35,26 @@ def progress_bar(title: str, shown: bool) -> Iterator[Progress]:
     console = Console(stderr=True)
     title_bar_and_share = bars.Progress.get_default_columns()[:-1]
     time_left = bars.TimeRemainingColumn(elapsed_when_finished=True)
+    bar = bars.Progress(*title_bar_and_share, time_left, console=console, speed_estimate_period=float("inf"))
+    task = bar.add_task(title, total=1, start=False)
+    state = bar.tasks[0]
     logged_parts = 0
-    with bars.Progress(*title_bar_and_share, time_left, console=console, speed_estimate_period=float("inf")) as bar:
-        task = bar.add_task(title, total=1)
 
-        def report(share: float) -> None:
-            nonlocal logged_parts
-            bar.update(task, completed=share)
-            elapsed = bar.tasks[0].elapsed or 0
-            parts = int(_LOGGED_PARTS * share)
-            if not console.is_terminal and logged_parts < parts < _LOGGED_PARTS and elapsed > _QUIET_SECONDS:
-                logged_parts = parts
-                console.print(f"{title}: {share:.0%}, about {elapsed * (1 - share) / share:.0f} s left")
+    def report(share: float) -> None:
+        nonlocal logged_parts
+        if not state.started:
+            bar.start()
+            bar.start_task(task)
+        bar.update(task, completed=share)
+        elapsed = state.elapsed or 0
+        parts = int(_LOGGED_PARTS * share)
+        if not console.is_terminal and logged_parts < parts < _LOGGED_PARTS and elapsed > _QUIET_SECONDS:
+            logged_parts = parts
+            console.print(f"{title}: {share:.0%}, about {elapsed * (1 - share) / share:.0f} s left")
 
+    try:
         yield report
         bar.update(task, completed=1)
+    finally:
+        if state.started:
+            bar.stop()

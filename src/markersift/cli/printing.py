@@ -1,32 +1,41 @@
 """What the commands print. Results go to standard output, and notices to standard error."""
 
-from collections.abc import Iterable
+import sys
+from typing import TYPE_CHECKING
 
-import pandas as pd
-import typer
+from markersift.notices import Finding
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from markersift.report.saving import Saved
 
 
-def notify(notices: Iterable[str]) -> None:
-    """Say what was guessed, filled in or left out."""
-    for notice in notices:
-        typer.echo(notice, err=True)
+def notify(told: str | Finding) -> None:
+    """Say what was guessed, filled in, left out or found."""
+    print(told, file=sys.stderr)
 
 
-def print_table(table: pd.DataFrame) -> None:
+def print_answer(saved: "Saved") -> None:
+    """A study's answer, and where its report is."""
+    print("", *saved.answer, "", f"The report is {saved.report}", sep="\n")
+
+
+def _cells(column: "pd.Series") -> list[str]:
+    if column.dtype == bool:
+        return ["yes" if value else "" for value in column]
+    cells = column.map(lambda value: f"{value:.3g}" if isinstance(value, float) else str(value), na_action="ignore")
+    return cells.astype(object).where(column.notna(), "").tolist()
+
+
+def print_table(table: "pd.DataFrame") -> None:
     """Print aligned columns, with no name cut short. Empty columns are left out."""
     columns = []
     for name, column in table.items():
-        if column.dtype == bool:
-            cells = ["yes" if value else "" for value in column]
-        else:
-            cells = [
-                "" if pd.isna(value) else f"{value:.3g}" if isinstance(value, float) else str(value) for value in column
-            ]
-        if not any(cells):
-            continue
-        width = max(map(len, [name, *cells]))
-        columns.append(
-            [cell.rjust(width) if column.dtype.kind in "if" else cell.ljust(width) for cell in [name, *cells]]
-        )
+        cells = _cells(column)
+        if any(cells):
+            width = max(map(len, [name, *cells]))
+            justify = str.rjust if column.dtype.kind in "if" else str.ljust
+            columns.append([justify(cell, width) for cell in [name, *cells]])
     for line in zip(*columns, strict=True):
-        typer.echo("  ".join(line).rstrip())
+        print("  ".join(line).rstrip())

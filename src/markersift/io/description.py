@@ -1,36 +1,50 @@
 """A cohort in a few lines, for `inspect` and the report."""
 
-from markersift.errors import counted, examples
+from markersift.design import Design
 from markersift.io.cohort import Cohort
-from markersift.outcome import could_be_either, infer_task
+from markersift.prose import counted, examples
+
+_NAMED = 4
+_NAMED_COLUMNS = 15
 
 
-def describe(cohort: Cohort, is_regression: bool | None = None) -> dict[str, str]:
-    """The shape, classes, subjects and missing values, by heading."""
-    X, y = cohort.X, cohort.y
+def _gaps(cohort: Cohort) -> str:
+    missing = cohort.X.isna().to_numpy()
     # A spectrum has no gaps, only an end to its range.
-    missing = X.isna().to_numpy() & (cohort.bins is None)
+    if cohort.bins is not None or not missing.any():
+        return "none"
+    parts = [f"{counted(missing.sum(), 'value')} ({missing.mean():.1%})"]
+    if mostly_missing := int((missing.mean(0) > 1 / 2).sum()):
+        parts.append(f"{counted(mostly_missing, 'feature')} in over half the samples")
+    if len(empty := cohort.X.index[missing.all(1)]):
+        parts.append(f"everything in {examples(empty)}")
+    return "; ".join(parts)
+
+
+def describe(cohort: Cohort, design: Design | None = None) -> dict[str, str]:
+    """The shape, the outcome, the subjects and the missing values, by heading. `design` is the audit's, if any."""
+    X = cohort.X
     lines = {
         "Shape": f"{counted(len(X), 'sample')} × {counted(X.shape[1], 'bin' if cohort.bins else 'feature')}",
-        "Samples": examples(X.index, 4),
-        "Features": examples(X.columns, 4),
+        "Samples": examples(X.index, _NAMED),
+        "Features": examples(X.columns, _NAMED),
     }
-    if y is not None and (infer_task(y) == "classification" if is_regression is None else not is_regression):
-        lines["Classes"] = f"{y.name}: " + ", ".join(
-            f"{label} ({count:,})" for label, count in y.value_counts().items()
-        )
-    elif y is not None:
-        doubt = "; it could be classes too (--task)" if could_be_either(y) else ""
-        lines["Target"] = f"{y.name}: a number from {y.min():.4g} to {y.max():.4g}{doubt}"
+    if cohort.y is not None:
+        target = "outcome" if cohort.y.name is None else str(cohort.y.name)
+        if design is None:
+            lines["Target"] = f"{target}: {examples(cohort.y.unique())}"
+        else:
+            lines |= design.outcome.describe(target)
     if cohort.groups is not None:
-        lines["Subjects"] = f"{cohort.groups.nunique():,}, by '{cohort.groups.name}'"
-    lines["Missing"] = "none"
-    if missing.any():
-        mostly, empty = int((missing.mean(0) > 0.5).sum()), X.index[missing.all(1)]
-        lines["Missing"] = f"{counted(missing.sum(), 'value')} ({missing.mean():.1%})"
-        lines["Missing"] += f"; {counted(mostly, 'feature')} in over half the samples" if mostly else ""
-        lines["Missing"] += f"; everything in {examples(empty)}" if len(empty) else ""
+        source = "" if cohort.groups.name is None else f", by '{cohort.groups.name}'"
+        lines["Subjects"] = f"{cohort.groups.nunique():,}{source}"
+    elif design is not None and design.n_subjects < len(design):
+        lines["Subjects"] = f"{design.n_subjects:,}, as the audit found them"
+    if cohort.references is not None:
+        roles = cohort.references.roles.value_counts()
+        lines["Set aside"] = ", ".join(f"{role} ({count:,})" for role, count in roles.items())
+    lines["Missing"] = _gaps(cohort)
     for heading, frame in ("Descriptions", cohort.metadata), ("Annotations", cohort.annotations):
         if frame.shape[1]:
-            lines[heading] = examples(frame.columns, 15)
+            lines[heading] = examples(frame.columns, _NAMED_COLUMNS)
     return lines

@@ -71,7 +71,7 @@ class ReadOptions:
     set_aside: Sequence[str] = option(
         (), "Columns to keep as metadata and not as features, such as covariates.", several=True, python_only=True
     )
-    annotations: "str | Path | DataFrame | None" = option(  # noqa: RUF009 (it only declares the field)
+    annotations: "str | Path | DataFrame | None" = option(
         None, "Descriptions of the features, a row each, joined by name.", parse=path_or_frame, metavar="TABLE"
     )
     sheet: str | None = option(None, "The workbook's sheet, by name or by number from 1.")

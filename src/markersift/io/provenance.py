@@ -7,6 +7,8 @@ from typing import Any, Self
 import pandas as pd
 
 _KEY = "markersift"
+# These hold whatever the user has put in them.
+_GENERAL_FORMATS = ("table", "long", "h5ad", "npz", "mat")
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,11 @@ class Provenance:
     quantity: str | None = None
     zeros: str | None = None
     identities: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    @property
+    def is_export(self) -> bool:
+        """Whether a tool wrote the table, so that all of its features are measurements."""
+        return self.format not in (None, *_GENERAL_FORMATS)
 
     def attach(self, X: pd.DataFrame) -> None:
         """Store it in X. As text it costs nothing when pandas copies `attrs`, and it survives Parquet."""

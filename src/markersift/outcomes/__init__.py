@@ -11,7 +11,6 @@ from markersift.outcomes.base import Outcome, as_numbers
 from markersift.outcomes.classes import Classes
 from markersift.outcomes.number import Number
 from markersift.prose import counted
-from markersift.tasks import Task
 
 KINDS: dict[str, type[Outcome]] = {kind.task: kind for kind in (Classes, Number)}
 """Every kind of outcome, by the task that asks for it."""
@@ -49,7 +48,7 @@ def check_target(y: ArrayLike) -> None:
         raise InputError("The target contains infinity.")
 
 
-def outcome_of(y: ArrayLike, task: Task = "auto") -> Outcome:
+def outcome_of(y: ArrayLike, task: str = "auto") -> Outcome:
     """Check a target of shape (samples,), and encode it as the kind that `task` names or that it looks like."""
     check_target(y)
     return KINDS[infer_task(y) if task == "auto" else task].of(np.asarray(y))

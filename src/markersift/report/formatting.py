@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from markersift.report.from_study import Interval
+from markersift.stats.intervals import Interval
 
 _NEAR = 0.05  # This close to 0 or 1, two decimals would hide how close.
 _LEAST_Q_VALUE = 0.0001

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 
 from markersift.report.contents import MOST_FIGURES
 from markersift.report.figures import markers, scores, selectors, spectra
-from markersift.report.from_study import Study
 from markersift.report.kinds import Kind, kind_of
+from markersift.study.result import Study
 
 # By an attribute that only a selector with these plots has. The first entry that fits is taken.
 _SELECTOR_PLOTS: dict[str, dict[Callable[[Any], Figure], str]] = {

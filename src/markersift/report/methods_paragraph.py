@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from markersift.prose import counted
 from markersift.report.formatting import listed, ranged
-from markersift.report.from_study import F_TEST_PANEL, INNER_FOLDS, LARGE_PANEL, TREES, Study
 from markersift.report.summary import versions
 from markersift.report.wording import validated_another_model
+from markersift.study.recipe import ENSEMBLE, F_TEST_PANEL, INNER_FOLDS, LARGE_PANEL, TREES
+from markersift.study.result import Study
 
 
 def methods_paragraph(study: Study) -> str:
@@ -71,7 +72,7 @@ def _final_model(study: Study) -> Iterator[str]:
     predictors = {
         "constant": "empty, so it predicts the training mean",
         "linear": study.outcome.linear_model,
-        "network": "an ensemble of five networks",
+        "network": f"an ensemble of {ENSEMBLE} networks",
     }
     yield (
         "The final model was fitted to all samples by the same procedure; it has "

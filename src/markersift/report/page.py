@@ -5,9 +5,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from markersift.report import formatting, wording
 from markersift.report.drawing import Picture
-from markersift.report.from_study import Study
 from markersift.report.kinds import kind_of
 from markersift.report.methods_paragraph import methods_paragraph
+from markersift.study.result import Study
 
 # The page's table is for reading, and markers.csv has the rest.
 _MOST_ROWS = 50

@@ -1,19 +1,16 @@
 """Writing a study's files into its folder."""
 
 import warnings
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
-
-import pandas as pd
 
 from markersift.io.writing import write_csv
 from markersift.report import contents, page, wording
 from markersift.report.drawing import draw_figures
 from markersift.report.folder import ResultsFolder, claim_folder
-from markersift.report.from_study import Study
 from markersift.report.gallery import plan_figures
 from markersift.report.summary import summarise
+from markersift.study.result import Study
 
 
 class Saved(NamedTuple):
@@ -54,7 +51,6 @@ def save_study(study: Study, folder: str | Path, overwrite: bool = False) -> Pat
 
 def save_into(study: Study, folder: ResultsFolder) -> Saved:
     """Save a study in a folder that is already claimed. The caller should show the notices."""
-    study = replace(study, markers=_with_distinct_columns(study.markers))
     draft = folder.start_draft()
     write_csv(study.markers, draft / contents.MARKERS)
     write_csv(study.predictions.rename_axis("sample").reset_index(), draft / contents.PREDICTIONS)
@@ -71,16 +67,6 @@ def save_into(study: Study, folder: ResultsFolder) -> Saved:
 
     folder.publish(summarise(study, answer))
     return Saved(folder.path / contents.REPORT, answer, [*failures, *folder.notices])
-
-
-def _with_distinct_columns(markers: pd.DataFrame) -> pd.DataFrame:
-    """The table's own columns come first and keep their names. An annotation of the same name gets a suffix."""
-    names: list[str] = []
-    for name in map(str, markers.columns):
-        while name in names:
-            name += "_annotation"
-        names.append(name)
-    return markers.set_axis(names, axis="columns")
 
 
 def _write_report(study: Study, answer: list[str], draft: Path) -> list[str]:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from markersift import __version__
-from markersift.report.from_study import Study
 from markersift.report.kinds import kind_of
+from markersift.study.result import Study
 
 
 def versions() -> dict[str, str]:

@@ -2,8 +2,10 @@
 
 from markersift.prose import counted
 from markersift.report.formatting import listed, number, ranged
-from markersift.report.from_study import LINEAR_BASELINES, Interval, Study
 from markersift.report.kinds import kind_of
+from markersift.stats.intervals import Interval
+from markersift.study.recipe import LINEAR_BASELINES
+from markersift.study.result import Study
 
 # In the score's own units. It only chooses between two sentences, both of which say that no gain is established.
 _GAIN_WORTH_NAMING = 0.03
@@ -31,7 +33,7 @@ def failure(what: str, error: Exception) -> str:
 
 def validated_another_model(study: Study) -> bool:
     """Whether the validation cohort lacked part of the panel, so that its score is not the saved model's."""
-    return getattr(study.validation, "features", study.selected) != study.selected  # transitional
+    return study.validation is not None and study.validation.features != study.selected
 
 
 def _what_was_found(study: Study) -> str:

@@ -11,15 +11,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from markersift.design import Design
 from markersift.errors import InputError
-from markersift.matrices import refuse_non_finite as refuse_non_finite  # transitional
-from markersift.matrices import refuse_text as refuse_text  # transitional
 from markersift.network.activations import ACTIVATIONS
 from markersift.options import check_integer
 from markersift.outcomes import outcome_of
 from markersift.prose import counted, examples
 from markersift.tasks import TASKS, Task
 
-whole = check_integer  # transitional
 Checked = TypeVar("Checked")
 
 

@@ -26,3 +26,13 @@ def correlations(targets: NDArray, Z: NDArray) -> NDArray:
     """Pearson's r, of shape (targets, columns), for `targets` (targets, samples) and Z (samples, columns)."""
     scores = (targets - targets.mean(1, keepdims=True)) / targets.std(1, keepdims=True)
     return scores @ Z / len(Z) / Z.std(0).clip(np.finfo(float).eps)
+
+
+def explained_variance(terms: NDArray, values: NDArray) -> tuple[NDArray, int]:
+    """R² of each column of `values` (samples, columns) on `terms` (samples, terms), and the degrees of freedom."""
+    centred_terms = terms - terms.mean(0)
+    rank = int(np.linalg.matrix_rank(centred_terms, rtol=1e-8))  # Indicators sum to one, up to rounding.
+    basis = np.linalg.svd(centred_terms, full_matrices=False).U[:, :rank]
+    centred = values - values.mean(0)
+    total = np.square(centred).sum(0).clip(np.finfo(float).eps)
+    return np.square(basis.T @ centred).sum(0) / total, rank

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
+LOWER_QUANTILE = 0.025
 UPPER_QUANTILE = 0.975
 _Z = NormalDist().inv_cdf(UPPER_QUANTILE)
 

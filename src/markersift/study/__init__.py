@@ -1,1 +1,1 @@
-"""Nested validation, baselines, audits and the saved model."""
+"""A study: the procedure from samples to a model, its nested validation, and the result."""

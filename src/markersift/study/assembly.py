@@ -1,105 +1,105 @@
 """From the final fit and the finished folds to a `Study`."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from markersift.design import Design
 from markersift.io.description import describe
-from markersift.study.design import Data, Design
+from markersift.model.inputs import Inputs
+from markersift.preprocess.dataset import Dataset
+from markersift.preprocess.peaks import Peaks
+from markersift.preprocess.step import Stage
+from markersift.stats.resampling import nogueira_stability, selection_frequencies
 from markersift.study.evaluation import Evaluation
-from markersift.study.fitting import class_shares
-from markersift.study.jobs import Arrays
-from markersift.study.markers import Interaction, marker_table, stability
-from markersift.study.model import Model
-from markersift.study.procedure import Fitted, Ranked
-from markersift.study.result import Study
+from markersift.study.markers import marker_table, search_limits
+from markersift.study.procedure.fitting import FittedPanel
+from markersift.study.resampling.fold_result import FoldResult
+from markersift.study.result import Interaction, Permutations, SettingsUsed, Study
+from markersift.study.training import TrainingCohort
 
-_SHOWN = 60
+# A study keeps the values of its panel, or of so many of the best features, for figures.
+_KEPT_VALUES = 60
 
 
-def _interactions(final: Fitted, names: pd.Index, results: Sequence[Arrays]) -> list[Interaction]:
-    """The final fit's interacting sets that lie within its panel."""
-    ranked, interactions = final.ranked, []
-    found = [
-        pd.Series(ranked.features_at(places)).groupby(sets).agg(set).tolist()
-        for sets, places in (fold["interactions"].T for fold in results)
-    ]
-    for members in getattr(ranked.selection.selector, "interactions_", []):
+def _interactions(final: FittedPanel, names: pd.Index, results: Sequence[FoldResult]) -> list[Interaction]:
+    """The final fit's interacting sets that lie within its panel, and how many folds found each."""
+    preparation = final.preparation
+    sets_by_fold = [[set(preparation.features_at(keys)) for keys in fold.interactions] for fold in results]
+    interactions = []
+    for members in final.selection.interactions:
         if set(members) <= set(final.panel):
-            features = ranked.preparer.kept_[list(members)]
-            frequency = np.mean([any(set(features) <= other for other in sets) for sets in found])
-            interactions.append(Interaction(tuple(names[features]), float(frequency)))
+            features = preparation.features_of(np.array(members))
+            was_found = [any(set(features) <= other for other in sets) for sets in sets_by_fold]
+            interactions.append(Interaction(tuple(names[features]), float(np.mean(was_found))))
     return interactions
 
 
-def _mean_spectra(ranked: Ranked, data: Data) -> pd.DataFrame | None:
+def _mean_spectra(peaks: Peaks | None, data: Dataset[Design]) -> pd.DataFrame | None:
     """The mean aligned spectrum of each class, or of each half of a numeric outcome."""
-    if ranked.peaks is None or data.bins is None:
+    if peaks is None or data.bins is None:
         return None
-    aligned, codes, labels = ranked.peaks.align(data.X, data.bins), data.outcome.values, data.outcome.classes
-    if labels is None:
-        codes, labels = codes.argsort().argsort() * 2 // len(codes), np.array(["lower half", "upper half"])
-    mz = pd.Index(ranked.peaks.bins.mz(np.arange(aligned.shape[1]) + 0.5), name="mz")
-    return pd.DataFrame({label: aligned[codes == code].mean(0) for code, label in enumerate(labels)}, mz)
+    aligned = peaks.align(data.X, data.bins)
+    groups = data.design.outcome.contrast()
+    middles = pd.Index(peaks.bins.mz(np.arange(aligned.shape[1]) + 0.5), name="mz")
+    return pd.DataFrame(
+        {name: aligned[groups.codes == code].mean(0) for code, name in enumerate(groups.names)}, middles
+    )
 
 
-def assemble(design: Design, final: Fitted, evaluation: Evaluation, settings: dict[str, Any]) -> Study:
+def assemble(
+    training: TrainingCohort,
+    inputs: Inputs,
+    final: FittedPanel,
+    evaluation: Evaluation,
+    permutations: Permutations | None,
+    settings: SettingsUsed,
+    notices: list[str],
+) -> Study:
     """Gather the final fit's markers and model, and the folds' scores."""
-    data, cohort, ranked, results = design.data, design.cohort, final.ranked, evaluation.results
-    assert cohort.y is not None
-    values, annotations = ranked.named(design)
-    names = values.columns
-    model = Model(
-        str(cohort.y.name),
-        names[ranked.preparer.kept_[final.panel]].tolist(),
-        None if data.outcome.classes is None else data.outcome.classes.tolist(),
-        class_shares(data.outcome),
-        ranked.preparer.rules_.take(final.panel),
-        final.predictor,
-        cohort.zeros_are_missing,
-        ranked.peaks,
-    )
-    panels = [np.setdiff1d(ranked.features_at(fold["panel"]), [-1]) for fold in results]
-    frequency = np.bincount(np.concatenate(panels), minlength=len(names)) / len(panels)
+    cohort = training.audit.cohort
+    outcome = training.data.design.outcome
+    preparation = final.preparation
+    features = training.features(preparation)
+    model = training.model(final, features, inputs)
+
+    Z = preparation.only(Stage.PREPARING).apply(features.data).X
+    prepared_features = preparation.features_of(np.arange(Z.shape[1]))
+    panels = [np.unique(preparation.features_at(fold.panel)) for fold in evaluation.results]
+    frequencies = selection_frequencies(panels, len(features.names))
     markers = marker_table(
-        ranked, ranked.preparer.transform(values), data.outcome, len(final.panel), annotations, frequency
+        final.selection, Z, outcome, prepared_features, features.annotations, len(final.panel), frequencies
     )
-    markers = markers.sort_values("rank", ignore_index=True)
+    leading = pd.Index(markers["feature"][: max(_KEPT_VALUES, len(final.panel))].to_numpy())
+
     held_out = evaluation.held_out()
-    predictions = model.table(held_out.mean(0), values.index)
-    predictions.insert(0, "observed", cohort.y)
+    predictions = model.table(held_out.mean(0), cohort.X.index)
+    predictions.insert(0, "observed", np.asarray(cohort.y))
     predictions.insert(0, "set", "cross-validation")
     return Study(
-        metric=evaluation.metric,
+        metric=outcome.metric,
         scores=evaluation.scores(),
         markers=markers,
-        interactions=_interactions(final, names, results),
-        stability=stability(panels, len(names)),
+        interactions=_interactions(final, features.names, evaluation.results),
+        stability=nogueira_stability(panels, len(features.names)),
         model=model,
         predictions=predictions,
-        by_size=evaluation.by_size(len(ranked.preparer.kept_)),
+        by_size=evaluation.by_size(Z.shape[1]),
         baselines=evaluation.baselines(),
         covariates=evaluation.covariates(),
         validation=None,
-        permutations=None,
-        findings=design.findings,
-        folds=pd.DataFrame(
-            {
-                "score": evaluation.table("markersift")[evaluation.metric],
-                "panel_size": [len(fold["panel"]) for fold in results],
-                "is_network": [bool(fold["is network"]) for fold in results],
-            }
-        ),
+        permutations=permutations,
+        findings=[*training.audit.findings, *search_limits(final.selection)],
+        folds=evaluation.by_fold(),
         held_out=held_out,
-        values=values[markers["feature"][: max(_SHOWN, len(final.panel))]],
-        mean_spectra=_mean_spectra(ranked, data),
-        outcome=data.outcome,
-        selector=ranked.selection.selector,
-        selector_features=names[ranked.preparer.kept_].tolist(),
+        values=pd.DataFrame(features.data.X[:, features.names.get_indexer(leading)], cohort.X.index, leading),
+        mean_spectra=_mean_spectra(preparation.peaks, training.data),
+        outcome=outcome,
+        selector=final.selection.selector,
+        selector_features=features.names[prepared_features].tolist(),
         settings=settings,
-        description=describe(cohort, data.outcome.is_regression),
-        notices=cohort.notices,
-        preparation=ranked.preparer.steps_,
+        description=describe(cohort, training.data.design),
+        notices=[*cohort.notices, *notices],
+        preparation=preparation.report,
     )

@@ -1,79 +1,104 @@
 """From the folds' predictions to scores, comparisons and the permutation test."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from markersift.design import Design
+from markersift.stats.intervals import Interval, nadeau_bengio_interval
+from markersift.stats.resampling import permutation_p_value
 from markersift.study.baselines import BASELINES
-from markersift.study.design import Data
-from markersift.study.jobs import Arrays
-from markersift.study.procedure import SIZES
+from markersift.study.covariates import ALONE, WITH_MARKERS
+from markersift.study.recipe import SIZES
+from markersift.study.resampling.fold_result import PANEL, FoldResult
 from markersift.study.result import Comparison, Permutations
-from markersift.study.scores import Interval, corrected, main_metric, score, within_range
 
 
 class Evaluation:
-    """The finished folds of one outcome, `folds` to a repeat."""
+    """The finished folds of one outcome, `folds` to a repeat.
 
-    def __init__(self, data: Data, results: Sequence[Arrays], folds: int) -> None:
-        self.data, self.results, self.folds, self.metric = data, results, folds, main_metric(data.outcome)
-        self.variance = None
-        if data.outcome.is_regression:
-            # One denominator for all folds: a small fold's own variance would make its R² erratic.
-            self.variance = float(np.mean([np.square(fold["truth"] - fold["shares"][0]).mean() for fold in results]))
+    Attributes
+    ----------
+    tables : dict of DataFrame
+        By model, every metric, with a row for each fold.
+    """
 
-    def table(self, model: str, size: int | None = None) -> pd.DataFrame:
-        """Every metric of one model, a row a fold."""
-        return pd.DataFrame(
-            score(fold["truth"], fold[model] if size is None else fold[model][size], fold["shares"], self.variance)
-            for fold in self.results
-        )
-
-    def _interval(self, values: pd.Series) -> Interval:
-        return within_range(
-            str(values.name), corrected(values.to_numpy(), self.folds), self.data.outcome, self.data.subjects
-        )
-
-    def scores(self) -> dict[str, Interval]:
-        return {str(metric): self._interval(values) for metric, values in self.table("markersift").items()}
-
-    def compare(self, model: str, other: str) -> Comparison:
-        own, others = self.table(model)[self.metric], self.table(other)[self.metric]
-        return Comparison(self._interval(others), corrected((own - others).to_numpy(), self.folds))
-
-    def baselines(self) -> dict[str, Comparison]:
-        return {name: self.compare("markersift", name) for name in BASELINES}
-
-    def covariates(self) -> dict[str, Interval]:
-        if "covariates" not in self.results[0]:
-            return {}
-        alone, gain = self.compare("covariates and markers", "covariates")
-        return {
-            "alone": alone,
-            "with markers": self._interval(self.table("covariates and markers")[self.metric]),
-            "gain": gain,
+    def __init__(self, design: Design, results: Sequence[FoldResult], folds: int) -> None:
+        self.design = design
+        self.results = results
+        self.folds = folds
+        self.metric = design.outcome.metric
+        self._truths = [replace(design.outcome, values=fold.truth) for fold in results]
+        pairs = zip(self._truths, results, strict=True)
+        self._null_loss = float(np.mean([truth.losses(fold.null_prediction).mean() for truth, fold in pairs]))
+        self.tables = {
+            model: self._table([fold.predictions[model] for fold in results]) for model in results[0].predictions
         }
 
+    def _table(self, predictions: Sequence[NDArray]) -> pd.DataFrame:
+        folds = zip(self._truths, predictions, self.results, strict=True)
+        return pd.DataFrame(truth.metrics(one, fold.null_prediction, self._null_loss) for truth, one, fold in folds)
+
+    def _interval(self, table: pd.DataFrame, metric: str) -> Interval:
+        interval = nadeau_bengio_interval(table[metric].to_numpy(), self.folds)
+        return self.design.outcome.bound_interval(metric, interval, self.design.subjects)
+
+    def _compare(self, model: str, other: str) -> Comparison:
+        gains = self.tables[model][self.metric] - self.tables[other][self.metric]
+        score = self._interval(self.tables[other], self.metric)
+        return Comparison(score, nadeau_bengio_interval(gains.to_numpy(), self.folds))
+
+    def scores(self) -> dict[str, Interval]:
+        """The panel's, by metric."""
+        return {metric: self._interval(self.tables[PANEL], metric) for metric in self.tables[PANEL]}
+
+    def baselines(self) -> dict[str, Comparison]:
+        return {name: self._compare(PANEL, name) for name in BASELINES[self.design.outcome.task]}
+
+    def covariates(self) -> dict[str, Interval]:
+        """The score of the covariates alone, with the markers, and the gain. Empty without covariates."""
+        if ALONE not in self.tables:
+            return {}
+        alone, gain = self._compare(WITH_MARKERS, ALONE)
+        return {"alone": alone, "with markers": self._interval(self.tables[WITH_MARKERS], self.metric), "gain": gain}
+
     def by_size(self, features: int) -> pd.DataFrame:
-        sizes = {min(size, features): index for index, size in reversed(list(enumerate(SIZES)))}
-        intervals = [self._interval(self.table("by size", index)[self.metric]) for index in sizes.values()]
-        return pd.DataFrame(intervals, pd.Index(sizes, name="size")).sort_index()
+        """The score of the best so many of `features`, with its interval."""
+        intervals: dict[int, Interval] = {}
+        for index, size in enumerate(SIZES):
+            if min(size, features) not in intervals:
+                table = self._table([fold.by_size[index] for fold in self.results])
+                intervals[min(size, features)] = self._interval(table, self.metric)
+        return pd.DataFrame(list(intervals.values()), pd.Index(intervals, name="size"))
+
+    def by_fold(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            {
+                "score": self.tables[PANEL][self.metric],
+                "panel_size": [len(fold.panel) for fold in self.results],
+                "is_network": [fold.is_network for fold in self.results],
+            }
+        )
 
     def held_out(self) -> NDArray:
-        """Predictions of shape (repeats, samples, outputs)."""
-        outputs = np.empty((len(self.results) // self.folds, len(self.data.X), len(self.results[0]["shares"])))
+        """The panel's predictions, of shape (repeats, samples, outputs)."""
+        repeats = len(self.results) // self.folds
+        predictions = np.empty((repeats, len(self.design), len(self.results[0].null_prediction)))
         for split, fold in enumerate(self.results):
-            outputs[split // self.folds, fold["rows"]] = fold["markersift"]
-        return outputs
+            predictions[split // self.folds, fold.rows] = fold.predictions[PANEL]
+        return predictions
 
-    def permutation_test(self, shuffles: Sequence[Sequence[Arrays]]) -> Permutations:
+    def permutation_test(self, shuffles: Sequence[Sequence[FoldResult]]) -> Permutations | None:
         """Each shuffle has one repeat, so the real outcome's first repeat is what they are set against."""
-        observed, *chance = (
-            float(Evaluation(self.data, results, self.folds).table("markersift")[self.metric].mean())
-            for results in (self.results[: self.folds], *shuffles)
-        )
-        return Permutations(
-            observed, chance, (1 + sum(value >= observed - 1e-12 for value in chance)) / (1 + len(chance))
-        )
+        if not shuffles:
+            return None
+
+        def mean_score(results: Sequence[FoldResult]) -> float:
+            return float(Evaluation(self.design, results, self.folds).tables[PANEL][self.metric].mean())
+
+        observed = mean_score(self.results[: self.folds])
+        shuffled = [mean_score(results) for results in shuffles]
+        return Permutations(observed, shuffled, permutation_p_value(observed, shuffled))

@@ -1,25 +1,47 @@
 """The quick answer: a study's audit, preparation and selection, without its validation."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from markersift.io import Cohort
+from markersift.errors import InputError
+from markersift.io.cohort import Cohort
 from markersift.network.runtime import computing
-from markersift.outcome import Task
-from markersift.study.design import audited
-from markersift.study.markers import marker_table
-from markersift.study.procedure import Plan, Ranked
+from markersift.prose import counted
+from markersift.selectors.base import FEWEST_SAMPLES
+from markersift.study.markers import marker_table, search_limits
+from markersift.study.procedure.ranking import RankedSamples
+from markersift.study.procedure.selection import Method
+from markersift.study.settings import RankSettings
+from markersift.study.training import TrainingCohort
 
 
-def rank_cohort(
-    cohort: Cohort, selector: Any, task: Task, seed: int, n_jobs: int | None
-) -> tuple[pd.DataFrame, list[str]]:
-    """The marker table, best first, and notices of what the audit and the preparation did."""
-    design = audited(cohort, task)
-    with computing(n_jobs):
-        ranked = Ranked.of(design.data, Plan(selector), np.random.default_rng(seed))
-    markers = marker_table(ranked, ranked.Z, design.data.outcome, ranked.selection.size, ranked.named(design)[1])
-    notices = [finding.text for finding in design.findings] + ranked.preparer.steps_
-    return markers.sort_values("rank", ignore_index=True), notices
+class Ranking(NamedTuple):
+    """The marker table, best first, and what the audit and the preparation did."""
+
+    markers: pd.DataFrame
+    notices: list[str]
+
+
+def rank_cohort(cohort: Cohort, settings: RankSettings, verbose: bool = False) -> Ranking:
+    """Rank a cohort's features on all of its samples. `verbose` shows the selector's progress."""
+    training = TrainingCohort.of(cohort, settings)
+    if len(cohort.X) < FEWEST_SAMPLES:
+        raise InputError(f"Too few samples: {counted(len(cohort.X), 'sample')}, where {FEWEST_SAMPLES} is the least.")
+    method = Method.of(settings)
+    if verbose:
+        method.selector.set_params(verbose=1)
+    with computing(settings.n_jobs):
+        ranked = RankedSamples.of(training.data, method, np.random.default_rng(settings.random_state))
+    selection = ranked.selection
+    markers = marker_table(
+        selection,
+        ranked.Z,
+        ranked.design.outcome,
+        ranked.preparation.features_of(np.arange(ranked.Z.shape[1])),
+        training.features(ranked.preparation).annotations,
+        selection.size,
+    )
+    findings = [*training.audit.findings, *search_limits(selection)]
+    return Ranking(markers, [*training.audit.guesses, *(one.text for one in findings), *ranked.preparation.report])

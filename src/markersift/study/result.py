@@ -1,16 +1,22 @@
 """What a study gives: everything that the report and the files are made from."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 import pandas as pd
 from numpy.typing import NDArray
 
-from markersift.outcome import Outcome
-from markersift.study.findings import Finding
-from markersift.study.markers import Interaction
-from markersift.study.model import Model
-from markersift.study.scores import Interval
+from markersift.model.model import Model
+from markersift.notices import Finding
+from markersift.outcomes import Outcome
+from markersift.stats.intervals import Interval
+
+
+class Interaction(NamedTuple):
+    """Features that act together, and the share of the folds that found all of them in one set."""
+
+    features: tuple[str, ...]
+    frequency: float
 
 
 class Comparison(NamedTuple):
@@ -21,11 +27,12 @@ class Comparison(NamedTuple):
 
 
 class Validation(NamedTuple):
-    """The final model on a separate cohort."""
+    """A separate cohort's scores, and the panel that was scored: the study's, unless the cohort lacks some of it."""
 
     scores: dict[str, Interval]
     samples: int
     subjects: int
+    features: list[str]
 
 
 class Permutations(NamedTuple):
@@ -34,6 +41,19 @@ class Permutations(NamedTuple):
     observed: float
     scores: list[float]
     p_value: float
+
+
+class SettingsUsed(TypedDict):
+    """What a study's settings came to on its cohort."""
+
+    method: str
+    folds: int
+    repeats: int
+    seed: int
+    resumed_folds: int
+    covariates: list[str]
+    subjects: int
+    size_is_chosen: bool
 
 
 @dataclass(frozen=True)
@@ -102,7 +122,7 @@ class Study:
     outcome: Outcome
     selector: Any
     selector_features: list[str]
-    settings: dict[str, Any]
+    settings: SettingsUsed
     description: dict[str, str]
     notices: list[str]
     preparation: list[str]
@@ -115,4 +135,4 @@ class Study:
     @property
     def selected(self) -> list[str]:
         """The panel, best first."""
-        return self.model.features
+        return self.model.panel

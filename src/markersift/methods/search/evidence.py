@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.special import log_ndtr
 from torch import Tensor
 
-from markersift.stats.standard_scores import NEGLIGIBLE
+from markersift.network.standard_scores import NEGLIGIBLE
 
 # Carries the error rate: fewer bins are faster, but follow the tails of a term and of the residual less closely.
 _BINS = 32

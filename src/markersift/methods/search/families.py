@@ -10,7 +10,7 @@ from markersift.methods.search.pair_scan import scan_pairs
 from markersift.methods.search.scans import ScanResult, line_covariances, scan_curves, scan_partners
 from markersift.methods.search.terms import DISTANCE, LINE, MOST_FACTORS, NO_FACTOR, as_terms
 from markersift.methods.search.working_set import Family, WorkingSet
-from markersift.stats.standard_scores import standardised
+from markersift.network.standard_scores import standardised
 
 # These carry the error rate, and must sum to one. How it is divided among them bears only on power.
 LINE_SHARE = 0.5

@@ -17,7 +17,7 @@ from markersift.methods.search.terms import (
     NO_FACTOR,
     ZERO_LEVEL,
 )
-from markersift.stats.standard_scores import NEGLIGIBLE, robust_scores, standardised
+from markersift.network.standard_scores import NEGLIGIBLE, robust_scores, standardised
 
 BLOCK_VALUES = 1 << 19
 """Saves memory: about this many values of the table, 2 MB, are floats at a time."""

@@ -18,7 +18,7 @@ from markersift.methods.search.features import Features
 from markersift.methods.search.scans import line_covariances
 from markersift.methods.search.terms import LINE, ScoredTerm
 from markersift.methods.search.working_set import WorkingSet
-from markersift.stats.standard_scores import standardised
+from markersift.network.standard_scores import standardised
 
 # Saves time: the path is solved at this many strengths.
 _STRENGTHS = 12

@@ -16,8 +16,8 @@ from markersift.network.losses import Loss
 from markersift.network.model import Networks
 from markersift.network.optimisers import Adam
 from markersift.network.penalties import L2, GroupL1
+from markersift.network.standard_scores import standardised
 from markersift.network.training import Samples, Schedule, train
-from markersift.stats.standard_scores import standardised
 
 _HIDDEN = (48, 16)
 _FOLDS = 3

@@ -12,7 +12,7 @@ from torch import Tensor
 from markersift.methods.search.features import BLOCK_VALUES, Features, slices
 from markersift.methods.search.largest import LargestEntries
 from markersift.methods.search.terms import CURVES, FIRST_CURVE, LEVEL_COUNT, LINE, ZERO_LEVEL, as_terms
-from markersift.stats.standard_scores import NEGLIGIBLE
+from markersift.network.standard_scores import NEGLIGIBLE
 
 SAMPLES_A_PRODUCT = 2048
 """Saves memory: sums over more samples than this are made in parts."""

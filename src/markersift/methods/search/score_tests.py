@@ -16,7 +16,7 @@ from markersift.methods.search.evidence import (
 from markersift.methods.search.features import Features
 from markersift.methods.search.terms import NO_FACTOR
 from markersift.network.likelihoods import LIKELIHOODS
-from markersift.stats.standard_scores import standardised
+from markersift.network.standard_scores import standardised
 
 LEAST_NEW_VARIANCE = 0.05
 """Carries the error rate: what is left of a term that others explain better than this is not scaled up and tested."""

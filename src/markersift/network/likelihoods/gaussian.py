@@ -8,8 +8,8 @@ from torch import Tensor
 from markersift.network.likelihoods.base import Likelihood, LinearEstimate
 from markersift.network.likelihoods.newton import newton_step
 from markersift.network.losses import Loss, squared_error
+from markersift.network.standard_scores import robust_scores, standardised
 from markersift.outcomes import Outcome
-from markersift.stats.standard_scores import robust_scores, standardised
 
 # Carries the error rate: residuals are clipped at this many standard deviations, so that no outlier decides a test.
 _LARGEST_RESIDUAL = 4

@@ -6,7 +6,7 @@ from torch import Tensor
 from markersift.network.likelihoods.base import Likelihood, LinearEstimate
 from markersift.network.likelihoods.newton import newton_step
 from markersift.network.losses import Loss, cross_entropy, predicted_classes, probabilities
-from markersift.stats.standard_scores import standardised
+from markersift.network.standard_scores import standardised
 
 # These two only save time. The Newton decrement is twice the log-likelihood that a step is expected to gain.
 _MOST_NEWTON_STEPS = 12

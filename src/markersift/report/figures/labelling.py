@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from markersift.report.from_study import Study
+from markersift.study.result import Study
 
 _MOST_POINTS = 1500
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from markersift.report.figures.labelling import label_of, shown_rows
 from markersift.report.figures.style import MOST_LEVELS, TITLE_FONT, canvas, choose_scale, literal, single_plot, tidy
-from markersift.report.from_study import Interaction, Study
 from markersift.report.kinds.base import Kind, Points
+from markersift.study.result import Interaction, Study
 
 _MARKER_HEIGHT = 2.7
 _LONGEST_TITLE = 30

@@ -6,7 +6,7 @@ from matplotlib.ticker import MaxNLocator
 
 from markersift.report.figures.labelling import label_of
 from markersift.report.figures.style import BLUE, FEW_TICKS, GREY, LEGEND_ABOVE, RED, bar_plot, literal, single_plot
-from markersift.report.from_study import Study
+from markersift.study.result import Study
 
 _PANEL_SIZE_SIZE = (4.6, 3.4)
 _BASELINES_SIZE = (4.6, 2.2)

@@ -10,7 +10,7 @@ from pandas import DataFrame
 
 from markersift.report.contents import MOST_FIGURES
 from markersift.report.figures.style import COLOURS, TITLE_FONT, canvas, literal, single_plot, tidy
-from markersift.report.from_study import Study
+from markersift.study.result import Study
 
 _OVERVIEW_WIDTH = 9.4
 _OVERVIEW_MARGIN = 0.9

@@ -1,9 +1,9 @@
 """The figures and phrases that differ by the kind of outcome. A new kind is one file and one line of the table."""
 
-from markersift.report.from_study import Study
 from markersift.report.kinds.base import Kind
 from markersift.report.kinds.classes import ClassesKind
 from markersift.report.kinds.number import NumberKind
+from markersift.study.result import Study
 
 KINDS: dict[str, type[Kind]] = {
     "classification": ClassesKind,

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from markersift.report.from_study import Study
+from markersift.study.result import Study
 
 _MARKER_WIDTH = 2.9  # In inches.
 

@@ -1,0 +1,1 @@
+"""The audit of a cohort: its subjects, its leaks and its confounding. It needs no PyTorch."""

@@ -1,0 +1,77 @@
+"""Covariates, batches and the run order, from the columns that hold them."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from markersift.errors import InputError
+from markersift.io.names import find, suggestion
+from markersift.io.tables.cells import NO_LABEL
+from markersift.io.tables.typed import numbers_in
+from markersift.prose import examples
+
+# With more gaps than this, some training fold would find the covariate mostly missing.
+_MOST_MISSING = 0.4
+# Text with more levels, or with fewer samples to a level, is an identifier or free text.
+_MOST_LEVELS = 30
+_FEWEST_SAMPLES_A_LEVEL = 4
+# Only saves time: looking for a near spelling among more names is slow.
+_MOST_NAMES_TO_SUGGEST = 5000
+_RUN_ORDER = re.compile(r"(injection|run|acquisition|analytical)[\W_]*order", re.I)
+
+
+def labels_of(column: pd.Series) -> pd.Series:
+    """A column as text in one letter case, with NaN where it has no label."""
+    cells = column.astype(str).str.casefold()
+    return cells.mask(cells.isin(NO_LABEL) | column.isna())
+
+
+def require_column(name: str, columns: Sequence[str], option: str) -> str:
+    """A column's own spelling of the name that the user gave to `option`."""
+    position = find(name, columns)
+    if position is None:
+        offer = suggestion(name, columns[:_MOST_NAMES_TO_SUGGEST])
+        raise InputError(f"There is no column '{name}'. {offer}", option=option)
+    return columns[position]
+
+
+def _covariate(column: pd.Series) -> NDArray:
+    """A number as it is, or a column for each level but one. Gaps stay, for each fold to fill."""
+    cells = labels_of(column)
+    if cells.nunique() < 2 or cells.isna().mean() > _MOST_MISSING:
+        raise InputError(f"The covariate '{column.name}' is constant or mostly missing.", option="covariates")
+    numbers, are_words = numbers_in(column)
+    are_words = are_words | (cells == "none").to_numpy()  # Among measurements it is a gap, and here it is a level.
+    if np.isinf(numbers).any():
+        raise InputError(f"The covariate '{column.name}' contains infinity.", option="covariates")
+    if not are_words.any():
+        return numbers[:, None]
+    if cells.nunique() > max(2, min(_MOST_LEVELS, len(cells) / _FEWEST_SAMPLES_A_LEVEL)):
+        raise InputError(
+            f"The covariate '{column.name}' is neither numbers nor a few levels: {examples(cells[are_words])}.",
+            option="covariates",
+        )
+    return pd.get_dummies(cells, drop_first=True, dtype=float).mask(cells.isna(), axis=0).to_numpy()
+
+
+def covariates_of(metadata: pd.DataFrame, names: Sequence[str]) -> NDArray:
+    """The named columns as numbers, of shape (samples, columns)."""
+    return np.hstack([np.empty((len(metadata), 0)), *(_covariate(metadata[name]) for name in names)])
+
+
+def batches_of(metadata: pd.DataFrame, name: str | None) -> NDArray | None:
+    """Each sample's batch, of shape (samples,), and "" where it is not known."""
+    if name not in metadata:
+        return None
+    return labels_of(metadata[name]).fillna("").to_numpy(str)
+
+
+def run_order_of(metadata: pd.DataFrame) -> NDArray | None:
+    """The order of injection, of shape (samples,), where a column is named so."""
+    for name, column in metadata.items():
+        if _RUN_ORDER.fullmatch(str(name)):
+            return numbers_in(column).values
+    return None

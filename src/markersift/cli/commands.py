@@ -1,0 +1,112 @@
+"""The commands. Each fills in its options, calls its workflow, and prints the result."""
+
+import sys
+from dataclasses import dataclass
+
+from markersift.audit.settings import DesignSettings
+from markersift.cli.parsing import Command, Given, Section
+from markersift.cli.printing import notify, print_answer, print_table
+from markersift.io.options import ReadOptions
+from markersift.model.settings import PredictSettings
+from markersift.options import check_options, option
+from markersift.progress import progress_bar
+from markersift.study.settings import RankSettings, StudySettings
+from markersift.workflows.settings import Output, ValidationFiles
+
+_PRINTED_COLUMNS = ["rank", "feature", "gene", "selected", "importance", "q_value", "direction", "acts_with"]
+
+
+@dataclass(frozen=True)
+class _Printing:
+    top: int = option(20, "How many features to print, if fewer are selected.", parse=int, metavar="N", least=1)
+
+    def __post_init__(self) -> None:
+        check_options(self)
+
+
+def demo(given: Given) -> None:
+    """Run a whole study on a simulated cohort."""
+    from markersift.workflows.studying import study_demo
+
+    with progress_bar("Validating", True) as progress:
+        saved = study_demo(given.record(RankSettings).n_jobs, given.record(Output), progress, notify)
+    print_answer(saved)
+
+
+def inspect(given: Given) -> None:
+    """Show what was read, every guess made, and what the audit finds."""
+    from markersift.workflows.inspecting import inspect_data
+
+    inspection = inspect_data(given.path("data"), given.record(ReadOptions), given.record(DesignSettings))
+    for heading, text in inspection.description.items():
+        print(f"{heading:<15}{text}")
+    print("\nGuesses and changes, each with the option that overrides it:", *inspection.notices, sep="\n  ")
+    if inspection.findings:
+        print("\nThe audit:", *inspection.findings, sep="\n  ")
+
+
+def rank(given: Given) -> None:
+    """Rank the features, without validation."""
+    from markersift.workflows.ranking import rank_data
+
+    top = given.record(_Printing).top
+    markers = rank_data(
+        given.path("data"), given.record(ReadOptions), given.record(RankSettings), given.record(Output), notify
+    )
+    selected = int(markers["selected"].sum())
+    print_table(markers.filter(_PRINTED_COLUMNS).head(max(top, selected)))
+    print(
+        f"\n{selected:,} of {len(markers):,} features selected." + ("" if selected else " The ranking may be chance.")
+    )
+
+
+def run(given: Given) -> None:
+    """Run a validated study, and write its report and model into the folder --out."""
+    from markersift.workflows.studying import study_data
+
+    with progress_bar("Validating", True) as progress:
+        saved = study_data(
+            given.path("data"),
+            given.record(ReadOptions),
+            given.record(StudySettings),
+            given.record(ValidationFiles),
+            given.record(Output),
+            progress,
+            notify,
+        )
+    print_answer(saved)
+
+
+def predict(given: Given) -> None:
+    """Score new samples with a saved model."""
+    from markersift.io.writing import write_csv
+    from markersift.workflows.predicting import predict_data
+
+    output = given.record(Output)
+    table = predict_data(
+        given.path("model"),
+        given.path("data"),
+        given.record(ReadOptions),
+        given.record(PredictSettings),
+        output,
+        notify,
+    )
+    if output.out is None:
+        write_csv(table, sys.stdout)
+
+
+_READING = Section("reading the data", ReadOptions)
+_RESULTS = Section("results", Output)
+COMMANDS = {
+    "demo": Command(demo, [], [_RESULTS, Section("computing", RankSettings, only=["n_jobs"])]),
+    "inspect": Command(inspect, ["data"], [_READING, Section("the design", DesignSettings)]),
+    "rank": Command(
+        rank, ["data"], [_RESULTS, Section("printing", _Printing), _READING, Section("the ranking", RankSettings)]
+    ),
+    "run": Command(
+        run, ["data"], [_RESULTS, _READING, Section("the study", StudySettings), Section("validation", ValidationFiles)]
+    ),
+    "predict": Command(
+        predict, ["model", "data"], [_RESULTS, Section("matching the model", PredictSettings), _READING]
+    ),
+}

@@ -1,0 +1,104 @@
+"""From the words of a command line to the records of options that they fill."""
+
+from argparse import SUPPRESS, ArgumentParser
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from markersift.options import Option, flag, options_of
+
+Record = TypeVar("Record")
+_PATHS = {
+    "model": "A study's model.safetensors, or its folder.",
+    "data": "A table, a tool's export, or a folder or archive of spectra.",
+}
+
+
+@dataclass(frozen=True)
+class Given:
+    """The paths and the options that the user gave, by keyword."""
+
+    values: dict[str, Any]
+
+    def path(self, name: str) -> Path:
+        return Path(self.values[name])
+
+    def record(self, kind: type[Record]) -> Record:
+        """A record of options, with its own defaults for those that were not given."""
+        return kind(**{name: self.values[name] for name, _, _ in options_of(kind) if name in self.values})
+
+
+class Section(NamedTuple):
+    """A heading of --help, with a record's options or `only` some of them."""
+
+    title: str
+    record: type
+    only: Collection[str] | None = None
+
+
+class Command(NamedTuple):
+    """`run` does the work, and its docstring is the command's help. `paths` are the arguments without a flag."""
+
+    run: Callable[[Given], None]
+    paths: Sequence[str]
+    sections: Sequence[Section]
+
+
+def _argparse_keywords(default: object, declared: Option) -> dict[str, Any]:
+    text = declared.help.replace("%", "%%")
+    if declared.parse is bool:
+        return {"action": "store_true", "help": text}
+    keywords: dict[str, Any] = {"type": declared.parse, "metavar": declared.metavar, "help": text}
+    if declared.choices:
+        keywords["help"] += f" One of: {' '.join(declared.choices)}"
+    if default not in (None, ()):
+        keywords["help"] += f" [default: {default}]"
+    if declared.several:
+        keywords |= {"nargs": "+", "action": "extend"}
+    return keywords
+
+
+def _add_arguments(parser: ArgumentParser, command: Command) -> None:
+    for name in command.paths:
+        parser.add_argument(name, metavar=name.upper(), help=_PATHS[name]).required = False
+    for section in command.sections:
+        group = parser.add_argument_group(section.title)
+        for name, default, declared in options_of(section.record):
+            if not declared.python_only and (section.only is None or name in section.only):
+                keywords = _argparse_keywords(default, declared)
+                group.add_argument(declared.flag or flag(name), dest=name, **keywords)
+
+
+def _recover_paths(values: dict[str, Any], names: Sequence[str]) -> None:
+    """In '--classes A B data.csv' the list swallows the path. If a path is lacking, take it back."""
+    lists = [value for value in values.values() if isinstance(value, list)]
+    for words in reversed(lists):
+        lacking = [name for name in names if name not in values]
+        while lacking and len(words) > 1 and Path(words[-1]).exists():
+            values[lacking.pop()] = words.pop()
+
+
+def parse(commands: dict[str, Command], arguments: list[str]) -> tuple[Command, Given]:
+    """The command that the words ask for, and what they give it. For --help or a mistake, print and exit."""
+    parser = ArgumentParser("markersift", description="Find the few features that matter among thousands.")
+    choices = parser.add_subparsers(dest="command", required=True, title="commands", metavar="COMMAND")
+    parsers = {}
+    for name, command in commands.items():
+        parsers[name] = choices.add_parser(
+            name,
+            help=command.run.__doc__,
+            description=command.run.__doc__,
+            usage=" ".join(["markersift", name, *map(str.upper, command.paths), "[options]"]),
+            argument_default=SUPPRESS,
+            allow_abbrev=False,
+        )
+        _add_arguments(parsers[name], command)
+    values = vars(parser.parse_args(arguments or ["--help"]))
+    command = commands[values["command"]]
+    _recover_paths(values, command.paths)
+    if lacking := [name.upper() for name in command.paths if name not in values]:
+        parsers[values["command"]].error(f"the following arguments are required: {', '.join(lacking)}")
+    if "covariates" in values:  # Models are often written "age,sex".
+        values["covariates"] = [name.strip() for names in values["covariates"] for name in names.split(",")]
+    return command, Given(values)

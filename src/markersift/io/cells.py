@@ -1,1 +1,0 @@
-from markersift.io.tables.cells import NO_LABEL as NO_LABEL  # transitional

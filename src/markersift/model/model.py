@@ -1,0 +1,236 @@
+"""A panel with everything that it takes to score new samples."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from markersift.design import SampleInfo
+from markersift.errors import InputError
+from markersift.io.cohort import Cohort
+from markersift.io.options import ReadOptions
+from markersift.io.provenance import Provenance
+from markersift.io.reading import read_cohort
+from markersift.io.spectra.spectrum import Bins
+from markersift.model.file_format import read_state, write_state
+from markersift.model.inputs import Inputs, Problem
+from markersift.model.predictor import Predictor
+from markersift.model.scale_check import ScaleCheck, check_panel
+from markersift.model.settings import PredictSettings
+from markersift.model.usual_values import UsualValues
+from markersift.notices import Notice
+from markersift.options import documents
+from markersift.outcomes import Outcome, restore_outcome
+from markersift.preprocess.dataset import Dataset
+from markersift.preprocess.peaks import Peaks
+from markersift.preprocess.pipeline import Preparation
+from markersift.preprocess.step import Stage
+from markersift.prose import counted, examples
+
+
+class Scored(NamedTuple):
+    """New samples' `predictions` (samples, outputs), NaN where one is withheld, as a `table` too, and the doubts."""
+
+    predictions: NDArray
+    table: pd.DataFrame
+    doubts: list[str]
+
+
+@dataclass(frozen=True)
+class Model:
+    """What `load_model` gives, and a study's `model`.
+
+    Attributes
+    ----------
+    target : str
+    outcome : Outcome
+        Its kind and its classes, without any samples.
+    null_prediction : ndarray of shape (outputs,)
+        The classes' shares of the training samples, or the training mean.
+    panel : list of str
+        What the predictor takes, best first.
+    inputs : Inputs
+        What new data must have, and how to recognise it.
+    preparation : Preparation
+        The steps that were fitted in training, for the panel alone.
+    usual_values : UsualValues
+    predictor : Predictor
+    """
+
+    target: str
+    outcome: Outcome
+    null_prediction: NDArray
+    panel: list[str]
+    inputs: Inputs
+    preparation: Preparation
+    usual_values: UsualValues
+    predictor: Predictor
+
+    @property
+    def features(self) -> list[str]:
+        """Everything that new data must have."""
+        return self.inputs.features
+
+    @property
+    def classes(self) -> list[Any] | None:
+        """None for an outcome without classes. Of two, the second is the case."""
+        return self.outcome.state().get("classes")
+
+    @property
+    def peaks(self) -> Peaks | None:
+        """For a model of raw spectra: the reference spectrum and the peak list."""
+        return self.preparation.peaks
+
+    def read(self, path: str | Path | pd.DataFrame, **options: Any) -> Cohort:
+        """`markersift.read`, with the quantity, the rule for zeros and the bins that the training data had."""
+        return self.read_with(path, ReadOptions(**options))
+
+    def read_with(self, source: str | Path | pd.DataFrame, options: ReadOptions) -> Cohort:
+        """`read`, for a front end that holds its options in a record."""
+        if options.zeros == "keep" and self.inputs.provenance.zeros == "missing":
+            raise InputError("The model was trained with zeros as missing, so leave out --zeros keep.", option="zeros")
+        return read_cohort(source, options, self.inputs.expected(self.peaks and self.peaks.bins.ppm))
+
+    @documents(PredictSettings)
+    def predict(self, X: pd.DataFrame, **settings: Any) -> pd.DataFrame:
+        """Score new samples.
+
+        Parameters
+        ----------
+        X : DataFrame of shape (samples, features)
+            It needs only the model's features, in any order.
+        {options}
+
+        Returns
+        -------
+        DataFrame
+            A row a sample: `predicted` and, for classes, `probability_<class>`. The predicted class is the one whose
+            probability is the largest multiple of its share of the training samples. If any sample is unlike all the
+            training samples, its row is empty and a last column `warning` says why.
+
+        Raises
+        ------
+        InputError
+            If a feature cannot be found, or the data as a whole is off the training data's scale.
+        """
+        return self.score(X, PredictSettings(**settings)).table
+
+    def outputs(self, X: pd.DataFrame, **settings: Any) -> NDArray:
+        """As `predict`, but only the probabilities (samples, classes) or the numbers (samples, 1)."""
+        return self.score(X, PredictSettings(**settings)).predictions
+
+    def doubts(self, X: pd.DataFrame, **settings: Any) -> list[str]:
+        """Signs that new samples are not like the training samples, including those for which `predict` refuses."""
+        return self.score(X, PredictSettings(**settings | {"allow_off_scale": True})).doubts
+
+    def score(self, X: pd.DataFrame, settings: PredictSettings) -> Scored:
+        """The one way from new data to predictions, which a study's validation takes too."""
+        measured = self._measured(X, settings)
+        check = check_panel(measured.X, self.features, self.usual_values)
+        if not settings.allow_off_scale:
+            check.require_scale()
+        prepared = self.preparation.only(Stage.PREPARING).apply(measured)
+        predictions = self.predictor.predict(prepared.X, self.outcome)
+        table = self.table(predictions, X.index)
+        if (is_odd := np.array([bool(warning) for warning in check.warnings])).any():
+            if not settings.allow_off_scale:
+                predictions[is_odd] = np.nan
+                table = self._withheld(table, is_odd)
+            table["warning"] = check.warnings
+        return Scored(predictions, table, self._doubts(X, measured.X, check))
+
+    def table(self, predictions: NDArray, index: pd.Index) -> pd.DataFrame:
+        """Predictions of shape (samples, outputs) under their columns' names."""
+        return pd.DataFrame(self.outcome.prediction_columns(predictions, self.null_prediction), index, copy=True)
+
+    @staticmethod
+    def _withheld(table: pd.DataFrame, rows: NDArray) -> pd.DataFrame:
+        """Empty some rows, without turning classes such as 1 or True into 1.0."""
+        labels = {name: object for name, kind in table.dtypes.items() if kind.kind != "f"}
+        return table.astype(labels).mask(np.broadcast_to(rows[:, None], table.shape))
+
+    def _measured(self, X: pd.DataFrame, settings: PredictSettings) -> Dataset[SampleInfo]:
+        """The model's features in new samples, before any preparation."""
+        if not isinstance(X, pd.DataFrame):
+            raise InputError("Give a DataFrame, so that the features can be matched by name.")
+        measuring = self.preparation.only(Stage.READING, Stage.MEASURING)
+        samples = SampleInfo.of(len(X))
+        if self.peaks is None:
+            return measuring.apply(Dataset(self.inputs.values(X, settings), samples))
+        bins = Bins.named(list(X.columns), self.peaks.bins.ppm)
+        measured = measuring.apply(Dataset(X.to_numpy(), samples, bins=bins))
+        if (out_of_range := np.isnan(measured.X).all(0)).any():
+            absent = np.array(self.features)[out_of_range]
+            raise self.inputs.explain(dict.fromkeys(absent.tolist(), Problem.ABSENT), settings)
+        return measured
+
+    def _doubts(self, X: pd.DataFrame, values: NDArray, check: ScaleCheck) -> list[str]:
+        doubts = []
+        if (gaps := np.isnan(values)).any():
+            names = np.array(self.features)[gaps.any(0)]
+            doubts.append(f"Filled {counted(gaps.sum(), 'missing value')} as in training, in {examples(names)}.")
+        if self.inputs.provenance.zeros == "keep" and Provenance.of(X).zeros == "missing":
+            doubts.append(Notice("Zeros were measurements in training, but were read as missing here.", "zeros"))
+        if check.refusal:
+            return [*doubts, check.refusal]
+        if check.shifted:
+            doubts.append(f"Far from the training values: {examples(check.shifted)}. Are the units the same?")
+        if odd := [sample for sample, warning in zip(X.index, check.warnings, strict=True) if warning]:
+            doubts.append(
+                f"Marked {counted(len(odd), 'sample')} as too unlike the training samples for a prediction to be "
+                f"trusted: {examples(odd)}. The column 'warning' says why."
+            )
+        return doubts
+
+    def save(self, path: str | Path) -> None:
+        """Write the model, whole or not at all."""
+        table = {
+            "inputs": self.inputs.state(),
+            "steps": self.preparation.state(),
+            "usual_values": self.usual_values.state(),
+        }
+        state = {
+            "target": self.target,
+            "outcome": self.outcome.state(),
+            "null_prediction": self.null_prediction,
+            "panel": self.panel,
+            "tables": [table],
+            "covariates": [],
+            "predictor": self.predictor.state(),
+        }
+        write_state(state, Path(path))
+
+    @classmethod
+    def restore(cls, state: dict[str, Any]) -> Self:
+        """The model that `save` wrote. A part that this release does not know raises KeyError or TypeError."""
+        table, *more_tables = state["tables"]
+        if more_tables or state["covariates"]:
+            raise KeyError("several tables, or covariates")
+        return cls(
+            state["target"],
+            restore_outcome(state["outcome"]),
+            state["null_prediction"],
+            state["panel"],
+            Inputs.restore(table["inputs"]),
+            Preparation.restore(table["steps"]),
+            UsualValues(**table["usual_values"]),
+            Predictor.restore(state["predictor"]),
+        )
+
+
+def load_model(path: str | Path) -> Model:
+    """Open a model file, or the folder of a study. Files of every released format open."""
+    path = Path(path).expanduser()
+    if path.is_dir():
+        path /= "model.safetensors"
+    state, written_by = read_state(path)
+    try:
+        return Model.restore(state)
+    except (KeyError, TypeError) as unknown:
+        raise InputError(
+            f"{path} is from markersift {written_by}, and has a part that this release does not know ({unknown}). "
+            "Upgrade to open it."
+        ) from None

@@ -1,0 +1,72 @@
+"""What every step of preparation can do."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, fields, replace
+from enum import Enum, auto
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from markersift.design import Design, SampleInfo
+from markersift.preprocess.dataset import Dataset
+
+
+class Stage(Enum):
+    """When a step runs. The stages follow one another in this order."""
+
+    READING = auto()
+    """Treats each sample alone and learns nothing from values, so it runs once, before the folds."""
+    MEASURING = auto()
+    """Turns raw signal into named features, which are what the report shows."""
+    PREPARING = auto()
+    """Makes those features ready for a model."""
+
+
+@dataclass(frozen=True)
+class Step(ABC):
+    """A fitted step. Its fields, which are arrays or what JSON can hold, are all that it has learned.
+
+    Attributes
+    ----------
+    name : str
+        What the model file calls it. It must never change.
+    stage : Stage
+    report : list of str
+        What it did to the training samples, in sentences.
+    """
+
+    name: ClassVar[str]
+    stage: ClassVar[Stage] = Stage.PREPARING
+
+    report: list[str] = field(default_factory=list, kw_only=True)
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, data: Dataset[Design]) -> Self | None:
+        """Learn from training samples, or give None if the step is not for such data."""
+
+    @abstractmethod
+    def apply(self, data: Dataset[SampleInfo]) -> Dataset[SampleInfo]:
+        """Treat any samples, each as if it had come alone. The arrays of `data` must not be changed."""
+
+    def origins(self, outputs: NDArray) -> NDArray:
+        """For some of its output columns, the input column that each one stands for."""
+        return outputs
+
+    def restrict(self, outputs: NDArray) -> tuple[Self, NDArray]:
+        """The step that gives only these output columns, in this order, and the input columns that it then needs.
+
+        This serves a step that treats each column alone, and whose arrays have a value for each column.
+        """
+        arrays = {name: value[outputs] for name, value in self.state().items() if isinstance(value, np.ndarray)}
+        return replace(self, **arrays), outputs
+
+    def state(self) -> dict[str, Any]:
+        """What the model file keeps."""
+        return {one.name: getattr(self, one.name) for one in fields(self)}
+
+    @classmethod
+    def restore(cls, state: dict[str, Any]) -> Self:
+        """The step that gave `state`."""
+        return cls(**state)

@@ -1,0 +1,31 @@
+"""The usual methods, fitted to the same prepared training samples. Each kind of outcome has a file of them."""
+
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from markersift.design import Design
+from markersift.outcomes.classes import Classes
+from markersift.outcomes.number import Number
+from markersift.study.baselines import classes, number
+from markersift.study.procedure.selection import can_learn_from
+
+Baseline = Callable[[NDArray, Design, NDArray, np.random.Generator], NDArray]
+"""From training columns, their design and test columns, to predictions of shape (test samples, outputs)."""
+
+BASELINES: dict[str, dict[str, Baseline]] = {
+    Classes.task: {"F test": classes.f_test, "L1": classes.l1, "random forest": classes.forest},
+    Number.task: {"F test": number.f_test, "L1": number.l1, "random forest": number.forest},
+}
+
+
+def baseline_predictions(Z: NDArray, design: Design, test: NDArray, random: np.random.Generator) -> dict[str, NDArray]:
+    """Every baseline's predictions for the prepared test samples."""
+    baselines = BASELINES[design.outcome.task]
+    if not (Z.shape[1] and can_learn_from(design)):
+        return dict.fromkeys(baselines, np.tile(design.outcome.null_prediction(), (len(test), 1)))
+    # A solver that stops at its iteration limit, or a column without variance, is no news to the user.
+    with warnings.catch_warnings(action="ignore"):
+        return {name: baseline(Z, design, test, random) for name, baseline in baselines.items()}

@@ -1,0 +1,142 @@
+"""Any selector, behind one interface."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
+
+import markersift
+from markersift.design import Design
+from markersift.errors import InputError
+from markersift.outcomes import outcome_of
+from markersift.selectors.base import FEWEST_SAMPLES, Selector
+from markersift.study.settings import METHODS, RankSettings
+
+# scikit-learn's own default, for a selector that does not say how many folds it wants.
+_USUAL_FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Method:
+    """An unfitted selector, and where it and the panel's networks compute."""
+
+    selector: Any
+    device: str
+
+    @classmethod
+    def of(cls, settings: RankSettings) -> Self:
+        """The selector that the settings name, or a copy of the one that they hold."""
+        if isinstance(settings.method, str):
+            selector = getattr(markersift, METHODS[settings.method])(settings.select)
+        else:
+            selector = clone(settings.method)
+        if settings.fdr is not None:
+            selector.set_params(fdr=settings.fdr)
+        if settings.scan_all_pairs:
+            selector.set_params(scan_all_pairs=True)
+        if not isinstance(selector, Selector):
+            return cls(selector, settings.device or "cpu")
+        device = settings.device or selector.device
+        return cls(selector.set_params(device=device, verbose=0), device)
+
+    @property
+    def leaves_size_open(self) -> bool:
+        """Whether the study chooses the panel's size. A given count, or another library's selection, stands."""
+        return isinstance(self.selector, Selector) and self.selector.n_features_to_select is None
+
+
+@dataclass(frozen=True)
+class Selection:
+    """All that a study reads from a fitted selector. Positions are those of the prepared columns.
+
+    Attributes
+    ----------
+    order : ndarray of shape (columns,)
+        From best to worst.
+    size : int
+        How many the selector would keep.
+    selector : object
+    importances, q_values : ndarray of shape (columns,) or None
+    interactions : sequence of tuple of int
+    fully_paired : ndarray of shape (columns,) or None
+    stop_reason : str or None
+    """
+
+    order: NDArray
+    size: int
+    selector: Any
+    importances: NDArray | None = None
+    q_values: NDArray | None = None
+    interactions: Sequence[tuple[int, ...]] = ()
+    fully_paired: NDArray | None = None
+    stop_reason: str | None = None
+
+
+def can_learn_from(design: Design) -> bool:
+    """Whether a selector would take these samples. A small cohort's folds may be too few, or have one outcome."""
+    try:
+        outcome_of(design.outcome.values, design.outcome.task)
+    except InputError:
+        return False
+    return len(design) >= FEWEST_SAMPLES
+
+
+def splits_of(design: Design, folds: int, random: np.random.Generator) -> list[tuple[NDArray, NDArray]]:
+    """Folds that keep subjects whole, as scikit-learn's `cv` takes them."""
+    return [(np.flatnonzero(~held_out), np.flatnonzero(held_out)) for held_out in design.folds(folds, 1, random)]
+
+
+def _configured(selector: Any, design: Design, columns: int, random: np.random.Generator) -> Any:
+    """A copy that is seeded from `random`, starts no workers, and keeps subjects whole in its own splits."""
+    seed = int(random.integers(2**31))
+    parameters: dict[str, Any] = {}
+    for path, value in selector.get_params().items():
+        name = path.rpartition("__")[2]  # An inner estimator's parameters count too.
+        if name == "random_state" and value is None:
+            parameters[path] = seed
+        elif name == "n_jobs":
+            parameters[path] = None
+        elif name == "cv" and (value is None or isinstance(value, int)):
+            parameters[path] = splits_of(design, value or _USUAL_FOLDS, random)
+    if isinstance(selector, Selector):
+        parameters["task"] = design.outcome.task
+        if selector.n_features_to_select is not None:
+            parameters["n_features_to_select"] = min(selector.n_features_to_select, columns)
+    return clone(selector).set_params(**parameters)
+
+
+def _merits(selector: Any, columns: int) -> NDArray:
+    """How good each column is, by whatever the selector offers."""
+    if hasattr(selector, "ranking_"):
+        return -np.asarray(selector.ranking_, dtype=float)
+    for holder in selector, getattr(selector, "estimator_", None):
+        for name in "scores_", "feature_importances_", "coef_":
+            values = getattr(holder, name, None)
+            if values is not None and np.shape(values)[-1] == columns:
+                return np.nan_to_num(np.abs(np.atleast_2d(values)).sum(0))
+    return np.zeros(columns)
+
+
+def select(unfitted: Any, Z: NDArray, design: Design, random: np.random.Generator) -> Selection:
+    """Fit a copy of a selector to prepared columns. Where there is nothing to learn from, nothing is selected."""
+    columns = Z.shape[1]
+    if not (columns and can_learn_from(design)):
+        return Selection(np.arange(columns), 0, unfitted)
+    selector = _configured(unfitted, design, columns, random)
+    groups = {"groups": design.subjects} if has_fit_parameter(selector, "groups") else {}
+    selector.fit(Z, design.outcome.values, **groups)
+    is_selected = selector.get_support()
+    return Selection(
+        order=np.lexsort((-_merits(selector, columns), ~is_selected)),
+        size=int(is_selected.sum()),
+        selector=selector,
+        importances=getattr(selector, "feature_importances_", None),
+        q_values=getattr(selector, "q_values_", None),
+        interactions=getattr(selector, "interactions_", ()),
+        fully_paired=getattr(selector, "fully_paired_", None),
+        stop_reason=getattr(selector, "stop_reason_", None),
+    )

@@ -1,0 +1,48 @@
+"""Where jobs run: on local cores or on a Dask cluster. Both give each result as it finishes."""
+
+import warnings
+from collections.abc import Callable, Generator, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
+
+from markersift.errors import InputError
+from markersift.extras import import_optional
+
+CONNECT_SECONDS = 5
+"""A scheduler that is running answers at once, and a wrong address should not cost a long wait."""
+
+Result = TypeVar("Result")
+
+
+def run_locally(calls: Sequence[Callable[[Any], Result]], data: Any, n_jobs: int | None) -> Generator[Result]:
+    """Call each of `calls` with `data`, in up to `n_jobs` processes."""
+    workers = min(effective_n_jobs(n_jobs or -1), len(calls))
+    # joblib writes a large array to shared memory once, and every worker maps it.
+    with parallel_config("loky", n_jobs=workers, inner_max_num_threads=1):
+        parallel = Parallel(return_as="generator_unordered", batch_size=1, pre_dispatch="all")
+    yield from parallel(delayed(call)(data) for call in calls)
+
+
+def _as_it_is(data: Any) -> Any:
+    return data
+
+
+def run_on_cluster(calls: Sequence[Callable[[Any], Result]], data: Any, scheduler: str) -> Generator[Result]:
+    """Call each of `calls` with `data`, on the workers of the Dask scheduler at an address."""
+    distributed = import_optional("distributed", "cluster")
+    try:
+        client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at '{scheduler}' ({error}). Is it running, and reachable?", option="scheduler"
+        ) from None
+    with client:
+        # As a task's result, and not scattered, the data outlives the workers that hold it.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            shared = client.submit(partial(_as_it_is, data), key=f"markersift-data-{client.id}")
+        futures = [client.submit(call, shared, pure=False) for call in calls]
+        for future in distributed.as_completed(futures, loop=client.loop):
+            yield future.result()

@@ -1,0 +1,111 @@
+"""A study's independent jobs: the final fit, each fold, and each fold of each permutation."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from threading import Lock
+
+import numpy as np
+from joblib import parallel_config
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from markersift.design import Design
+from markersift.network.runtime import computing
+from markersift.preprocess.dataset import Dataset
+from markersift.study.baselines import baseline_predictions
+from markersift.study.covariates import covariate_predictions
+from markersift.study.procedure.fitting import FittedPanel, fit_panel
+from markersift.study.procedure.selection import Method
+from markersift.study.recipe import SIZES
+from markersift.study.resampling.fold_result import PANEL, FoldResult
+
+UNSHUFFLED = 0
+# Thread limits belong to a process, so a worker with several threads takes its jobs in turn.
+_ONE_AT_A_TIME = Lock()
+
+
+class _Purpose(IntEnum):
+    FITTING = 0
+    SHUFFLING = 1
+    SPLITTING = 2
+
+
+def _stream(seed: int, shuffle: int, purpose: _Purpose, *numbers: int) -> np.random.Generator:
+    """A random stream that depends on these alone, and so not on where or when its job runs."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(shuffle, int(purpose), *numbers)))
+
+
+@dataclass(frozen=True)
+class FinalFit:
+    """The procedure on all samples, and on all columns or only those at the positions `columns`."""
+
+    seed: int
+    columns: tuple[int, ...] | None = None
+
+    def run(self, data: Dataset[Design], method: Method) -> FittedPanel:
+        if self.columns is not None:
+            data = data.take_columns(np.array(self.columns))
+        return fit_panel(data, method, _stream(self.seed, UNSHUFFLED, _Purpose.FITTING, 0))[0]
+
+
+@dataclass(frozen=True)
+class Fold:
+    """One split, numbered through all repeats, of the real outcome or of one of its shuffles."""
+
+    seed: int
+    folds: int
+    shuffle: int
+    split: int
+
+    def held_out(self, design: Design) -> NDArray:
+        """Which samples this fold tests on, of shape (samples,)."""
+        repeat, fold = divmod(self.split, self.folds)
+        return design.folds(self.folds, 1, _stream(self.seed, self.shuffle, _Purpose.SPLITTING, repeat))[fold]
+
+    def run(self, data: Dataset[Design], method: Method) -> FoldResult:
+        if self.shuffle != UNSHUFFLED:
+            data = replace(data, design=data.design.permuted(_stream(self.seed, self.shuffle, _Purpose.SHUFFLING)))
+        return self.run_on(data, self.held_out(data.design), method)
+
+    def run_on(self, data: Dataset[Design], held_out: NDArray, method: Method) -> FoldResult:
+        """Fit to the samples outside the mask `held_out`, and predict those inside it."""
+        random = _stream(self.seed, self.shuffle, _Purpose.FITTING, self.split + 1)
+        fitted, ranked = fit_panel(data.take(~held_out), method, random)
+        test = fitted.preparation.apply(data.take(held_out))
+        is_network = fitted.predictor.kind == "network"
+        predictions = {PANEL: fitted.predictor.predict(test.X[:, fitted.panel], ranked.design.outcome)}
+        by_size = np.empty(0)
+        if self.shuffle == UNSHUFFLED:
+            predictions |= baseline_predictions(ranked.Z, ranked.design, test.X, random)
+            by_size = ranked.predict_by_size(test.X, SIZES, is_network, random)
+            if data.design.covariates.shape[1]:
+                predictions |= covariate_predictions(fitted, ranked, test, random)
+        return FoldResult(
+            rows=np.flatnonzero(held_out),
+            truth=test.design.outcome.values,
+            null_prediction=ranked.design.outcome.null_prediction(),
+            predictions=predictions,
+            by_size=by_size,
+            panel=fitted.preparation.keys_of(fitted.panel),
+            is_network=is_network,
+            interactions=[fitted.preparation.keys_of(np.array(one)) for one in fitted.selection.interactions],
+        )
+
+
+Job = FinalFit | Fold
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Sums differ with the thread count, so one thread makes a job's result the same wherever it runs."""
+    # Inside a worker, scikit-learn would otherwise send its own small tasks back to the cluster.
+    with _ONE_AT_A_TIME, parallel_config("sequential"), threadpool_limits(1), computing(1):
+        yield
+
+
+def run_job(job: Job, method: Method, data: Dataset[Design]) -> tuple[Job, FittedPanel | FoldResult]:
+    """Do one job, and give it back with its result, since results arrive in any order."""
+    with _one_thread():
+        return job, job.run(data, method)

@@ -1,0 +1,79 @@
+"""What the user may say about a ranking or a study."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from markersift.audit.settings import DesignSettings
+from markersift.errors import InputError
+from markersift.model.settings import PredictSettings
+from markersift.options import option
+from markersift.prose import examples
+
+METHODS = {"auto": "MarkerSelector", "lasso-path": "LassoPathSelector", "auxiliary-weight": "AuxiliaryWeightSelector"}
+"""Each method's selector, by name, since the classes themselves would import PyTorch."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankSettings(DesignSettings):
+    """The options that `rank` and `run` share."""
+
+    method: Any = option(
+        "auto",
+        f"How to select: {', '.join(METHODS)}. Python also takes any scikit-learn selector.",
+        parse=str.lower,
+        metavar="METHOD",
+    )
+    select: int | None = option(None, "Select exactly this many features.", parse=int, metavar="N", least=1)
+    fdr: float | None = option(
+        None, "The false discovery rate of the method auto, by default 0.1.", parse=float, metavar="RATE"
+    )
+    scan_all_pairs: bool = option(
+        False, "Try every pair of features, even among more than 10,000. That can take long.", parse=bool
+    )
+    random_state: int = option(
+        0, "One seed gives one result, on any number of cores.", parse=int, metavar="N", least=0, flag="--seed"
+    )
+    n_jobs: int | None = option(None, "How many cores to use, by default all.", parse=int, metavar="N", flag="--jobs")
+    device: str | None = option(None, "cpu or cuda. By default the selector's own, which is cpu.", metavar="DEVICE")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        is_name = isinstance(self.method, str)
+        is_selector = hasattr(self.method, "get_support") and not isinstance(self.method, type)
+        if not (is_selector or (is_name and self.method in METHODS)):
+            raise InputError(
+                f"method must be one of {examples(METHODS)} or a scikit-learn selector, not {self.method!r}.",
+                option="method",
+                choices=METHODS,
+            )
+        is_default = is_name and self.method == "auto"
+        if self.select is not None and not is_name:
+            raise InputError("select applies only to a method given by name.", option="select")
+        if self.fdr is not None and (not is_default or self.select is not None):
+            raise InputError("--fdr applies only to --method auto without --select.", option="fdr")
+        if self.fdr is not None and not 0 < self.fdr < 1:
+            raise InputError(f"--fdr is a share, so it must be above 0 and below 1, not {self.fdr}.", option="fdr")
+        if self.scan_all_pairs and not is_default:
+            raise InputError("--scan-all-pairs applies only to --method auto.", option="scan_all_pairs")
+        if self.n_jobs == 0:
+            raise InputError(
+                "n_jobs (--jobs) must be a number of cores, or -1 for all. It cannot be 0.", option="n_jobs"
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudySettings(PredictSettings, RankSettings):
+    """Everything that shapes a study, apart from its data."""
+
+    folds: int = option(5, "Of the cross-validation.", parse=int, metavar="N", least=2)
+    repeats: int | None = option(
+        None, "Of the cross-validation. By default 5, or 3 or 1 on larger tables.", parse=int, metavar="N", least=1
+    )
+    permutations: int = option(
+        0, "Repeat the whole procedure on this many shuffled outcomes.", parse=int, metavar="N", least=0
+    )
+    scheduler: str | None = option(None, "The address of a Dask scheduler to run on.", metavar="ADDRESS")
+
+    def __post_init__(self) -> None:
+        RankSettings.__post_init__(self)
+        PredictSettings.__post_init__(self)

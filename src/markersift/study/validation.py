@@ -1,0 +1,193 @@
+"""A separate validation cohort: what can be checked before the folds, and its score after them."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from markersift.audit.copies import equal_rows_are_telling, fingerprints
+from markersift.audit.subjects import find_subjects
+from markersift.design import Design, SampleInfo
+from markersift.errors import InputError
+from markersift.io.cohort import Cohort
+from markersift.io.spectra.spectrum import Bins
+from markersift.model.inputs import Inputs, Problem
+from markersift.model.model import Model
+from markersift.model.scale_check import check_table
+from markersift.model.settings import PredictSettings
+from markersift.model.usual_values import UsualValues
+from markersift.notices import Finding
+from markersift.outcomes import check_target
+from markersift.preprocess.dataset import Dataset
+from markersift.preprocess.steps.filter import Filter
+from markersift.prose import counted, examples
+from markersift.stats.intervals import LOWER_QUANTILE, UPPER_QUANTILE, Interval
+from markersift.stats.resampling import cluster_bootstrap
+from markersift.study.result import Validation
+from markersift.study.training import TrainingCohort
+
+# These only save time: a large cohort's intervals are narrow enough for fewer draws, and so many features show a scale.
+_BOOTSTRAP_DRAWS = 1000
+_LARGE_COHORT_DRAWS = 200
+_LARGE_COHORT = 3000
+_FEATURES_TO_JUDGE_SCALE = 500
+# Spectra of one method end within a few bins of each other.
+_SAME_RANGE = 0.99
+
+
+class ValidationResult(NamedTuple):
+    """The scores and a row for each sample, both None if the cohort could not be scored, and what to say of it."""
+
+    validation: Validation | None
+    predictions: pd.DataFrame | None
+    findings: list[Finding]
+
+
+def _shared_bins(cohort: Cohort, training: TrainingCohort) -> tuple[pd.DataFrame, pd.DataFrame, list[Finding]]:
+    """Both cohorts' spectra over their common range, and a warning if that is shorter than the training range."""
+    old = training.audit.cohort
+    assert old.bins is not None
+    bins = Bins.named(list(cohort.X.columns), old.bins.ppm)
+    shared = old.X.columns.intersection(cohort.X.columns)
+    if shared.empty:
+        raise InputError("The validation spectra have no m/z range in common with the training spectra.")
+    findings = []
+    if len(shared) < _SAME_RANGE * old.X.shape[1]:
+        low, high = bins.mz([0, cohort.X.shape[1]])
+        text = f"The validation spectra reach only from m/z {low:,.0f} to {high:,.0f}."
+        findings.append(Finding(f"{text} A panel with a peak beyond that cannot be validated on them."))
+    return old.X[shared], cohort.X[shared], findings
+
+
+def _shared_features(
+    cohort: Cohort, training: TrainingCohort, inputs: Inputs, settings: PredictSettings
+) -> tuple[pd.DataFrame, pd.DataFrame, list[Finding]]:
+    """Both cohorts' values of the features that both have, and a notice of those that the new one lacks."""
+    matches = inputs.match(cohort.X, settings)
+    has_values = cohort.X.notna().any().to_numpy()
+    shared = [name for name, position in matches.positions.items() if has_values[position]]
+    old = training.audit.cohort.X[shared]
+    if not len(Filter.fit(training.data.take_columns(training.audit.cohort.X.columns.get_indexer(shared))).kept):
+        if unclear := {name: one for name, one in matches.problems.items() if one is Problem.NO_IDENTITIES}:
+            raise inputs.explain(unclear, settings)
+        named = examples(map(inputs.label, inputs.features), 3)
+        raise InputError(f"The validation cohort has none of the features, such as {named}.")
+    values = replace(inputs, features=shared, namesakes=inputs.features).values(cohort.X, settings)
+    new = training.reading.apply(Dataset(values, SampleInfo.of(len(values)))).X
+    findings = []
+    if absent := [inputs.label(name) for name in inputs.features if name not in old]:
+        text = f"The validation cohort lacks, or does not clearly name, {len(absent):,} of the training cohort's"
+        findings.append(Finding(f"{text} {counted(len(inputs.features), 'feature')}: {examples(absent, 20)}."))
+    return old, pd.DataFrame(new, cohort.X.index, shared), findings
+
+
+def _require_scale(old: pd.DataFrame, new: pd.DataFrame, design: Design) -> None:
+    """Refuse a table that is off scale in most of its features, whichever of them the panel will be."""
+    judged = np.arange(0, old.shape[1], old.shape[1] // _FEATURES_TO_JUDGE_SCALE + 1)
+    usual = UsualValues.of(old.to_numpy(), judged, design.outcome.contrast().codes)
+    try:
+        check_table(new.to_numpy()[:, judged], list(old.columns[judged]), usual).require_scale()
+    except InputError as error:
+        raise InputError(f"In the validation cohort: {error}", option=error.option) from None
+
+
+def _already_seen(cohort: Cohort, new: pd.DataFrame, training: Cohort, old: pd.DataFrame) -> NDArray:
+    """Which samples have the values or the subject of a training sample."""
+    seen = np.isin(fingerprints(new), fingerprints(old)) & equal_rows_are_telling(old)
+    if cohort.groups is not None and training.groups is not None:
+        seen |= cohort.groups.isin(set(training.groups)).to_numpy()
+    return seen
+
+
+def _bootstrap_scores(
+    design: Design, predictions: NDArray, null_prediction: NDArray, random: np.random.Generator
+) -> dict[str, Interval]:
+    """Scores of one fixed model, with percentile intervals from resampling the subjects."""
+    outcome = design.outcome
+    draws = _BOOTSTRAP_DRAWS if len(design) < _LARGE_COHORT else _LARGE_COHORT_DRAWS
+    resampled = pd.DataFrame(
+        outcome.take(rows).external_metrics(predictions[rows], null_prediction)
+        for rows in cluster_bootstrap(design.subjects, draws, random)
+    )
+    scores = {}
+    for metric, value in outcome.external_metrics(predictions, null_prediction).items():
+        if np.isfinite(value):
+            low, high = np.nanquantile(resampled[metric], [LOWER_QUANTILE, UPPER_QUANTILE])
+            scores[metric] = outcome.bound_interval(
+                metric, Interval(float(value), min(low, value), high), design.subjects
+            )
+    return scores
+
+
+@dataclass(frozen=True)
+class ValidationCohort:
+    """The samples of a separate cohort that the study has not met.
+
+    Attributes
+    ----------
+    X : DataFrame
+    y : Series
+    design : Design
+    shared_features : list of str
+        The training cohort's features that it has.
+    shared_columns : tuple of int or None
+        Their positions, where it lacks some of a table's.
+    findings : list of Finding
+    """
+
+    X: pd.DataFrame
+    y: pd.Series
+    design: Design
+    shared_features: list[str]
+    shared_columns: tuple[int, ...] | None
+    findings: list[Finding]
+
+    @classmethod
+    def of(cls, cohort: Cohort, training: TrainingCohort, inputs: Inputs, settings: PredictSettings) -> Self:
+        """Find what would spoil the validation now, and not after the folds have run."""
+        trained = training.audit.cohort
+        if cohort.y is None:
+            text = "The validation cohort has no target. Give its sample sheet with --validate-samples."
+            raise InputError(text, option="validate_samples")
+        if (cohort.bins is None) != (trained.bins is None):
+            raise InputError("One cohort is raw spectra and the other is a table.", option="validate")
+        check_target(cohort.y)
+        outcome = training.data.design.outcome.encode(cohort.y)
+
+        shared_columns = None
+        if trained.bins is None:
+            old, new, findings = _shared_features(cohort, training, inputs, settings)
+            if not settings.allow_off_scale:
+                _require_scale(old, new, training.data.design)
+            if findings:
+                shared_columns = tuple(trained.X.columns.get_indexer(old.columns).tolist())
+        else:
+            old, new, findings = _shared_bins(cohort, training)
+
+        seen = _already_seen(cohort, new, trained, old)
+        if seen.all():
+            text = "Every sample of the validation cohort is a sample or a subject of the training cohort."
+            raise InputError(text, option="validate")
+        if seen.any():
+            text = f"The training cohort has the values or the subject of {counted(seen.sum(), 'validation sample')}"
+            findings.append(Finding(f"{text}, so they were left out: {examples(new.index[seen])}.", True))
+        subjects = find_subjects(replace(cohort, X=new), outcome)[0]
+        design = Design.of(len(subjects), outcome=outcome, subjects=subjects)
+        return cls(cohort.X[~seen], cohort.y[~seen], design.take(~seen), list(old.columns), shared_columns, findings)
+
+    def score(self, model: Model, settings: PredictSettings, seed: int) -> ValidationResult:
+        """Score a model once. A cohort that `predict` would refuse gets a warning in place of a score."""
+        try:
+            predictions, table, doubts = model.score(self.X, settings)
+        except InputError as error:
+            return ValidationResult(None, None, [Finding(f"The validation cohort was not scored. {error}", True)])
+        findings = [Finding(f"In the validation cohort: {doubt}", True) for doubt in doubts]
+        table = table.assign(observed=self.y.to_numpy(), set="validation")
+        predicted = ~np.isnan(predictions).any(1)
+        if not predicted.any():
+            return ValidationResult(None, table, findings)
+        design = self.design.take(predicted)
+        scores = _bootstrap_scores(design, predictions[predicted], model.null_prediction, np.random.default_rng(seed))
+        return ValidationResult(Validation(scores, len(design), design.n_subjects, model.panel), table, findings)

@@ -1,0 +1,33 @@
+"""`inspect`: what was read, and what the audit makes of it."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from markersift.audit.auditing import audit_cohort
+from markersift.audit.settings import DesignSettings
+from markersift.errors import InputError
+from markersift.io.description import describe
+from markersift.io.options import ReadOptions
+from markersift.notices import Finding
+from markersift.workflows.cohorts import read_training, with_task_settled
+
+
+class Inspection(NamedTuple):
+    """The cohort by heading, every guess, and the audit's findings."""
+
+    description: dict[str, str]
+    notices: list[str]
+    findings: list[Finding]
+
+
+def inspect_data(data: Path, options: ReadOptions, settings: DesignSettings) -> Inspection:
+    """Read and audit a cohort. What would stop a study is a finding here, so that the rest can still be seen."""
+    cohort = read_training(data, options, settings)
+    if cohort.y is None:
+        return Inspection(describe(cohort), cohort.notices, [])
+    try:
+        audit = audit_cohort(cohort, with_task_settled(settings, cohort, options))
+    except InputError as error:
+        obstacle = Finding(f"A study would stop here. {error}", True)
+        return Inspection(describe(cohort), cohort.notices, [obstacle])
+    return Inspection(describe(cohort, audit.data.design), [*cohort.notices, *audit.guesses], audit.findings)

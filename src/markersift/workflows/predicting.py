@@ -1,0 +1,32 @@
+"""`predict`: from a saved model and a file to predictions."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from markersift.io.options import ReadOptions
+from markersift.io.writing import require_unused, write_csv
+from markersift.model.model import load_model
+from markersift.model.settings import PredictSettings
+from markersift.notices import Notify
+from markersift.workflows.settings import Output
+
+
+def predict_data(
+    model_path: Path, data: Path, options: ReadOptions, settings: PredictSettings, output: Output, notify: Notify
+) -> pd.DataFrame:
+    """A row for each new sample, which is also written if `output` names a file."""
+    require_unused(output.out, output.overwrite)
+    model = load_model(model_path)
+    cohort = model.read_with(data, options)
+    for notice in cohort.notices:
+        notify(notice)
+    _, table, doubts = model.score(cohort.X, settings)
+    for doubt in doubts:
+        notify(doubt)
+    if cohort.y is not None:
+        table.insert(0, "observed", cohort.y)
+    table = table.reset_index()
+    if output.out is not None:
+        write_csv(table, output.out)
+    return table

@@ -1,0 +1,35 @@
+"""The options that name a command's other files."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from markersift.errors import InputError
+from markersift.options import check_options, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class Output:
+    """Where results go."""
+
+    out: Path | None = option(
+        None,
+        "The folder for a study's results, or the CSV file for a ranking or predictions.",
+        parse=Path,
+        metavar="PATH",
+    )
+    overwrite: bool = option(False, "Replace earlier results there.", parse=bool)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValidationFiles:
+    """A separate cohort, which is read with the training cohort's options."""
+
+    validate: Path | None = option(None, "A separate cohort for the final model.", parse=Path, metavar="DATA")
+    validate_samples: tuple[Path, ...] = option(
+        (), "Its sample sheet, by default that of --samples.", parse=Path, metavar="SHEET", several=True
+    )
+
+    def __post_init__(self) -> None:
+        check_options(self)
+        if self.validate_samples and self.validate is None:
+            raise InputError("--validate-samples needs --validate.", option="validate")

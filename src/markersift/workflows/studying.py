@@ -1,0 +1,87 @@
+"""`run` and `demo`: from a cohort to a folder of results."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from markersift.errors import InputError
+from markersift.io.cohort import Cohort
+from markersift.io.options import ReadOptions
+from markersift.notices import Notify
+from markersift.progress import Progress
+from markersift.prose import counted
+from markersift.report.folder import ResultsFolder, claim_folder, claim_numbered_folder
+from markersift.study.settings import StudySettings
+from markersift.workflows.cohorts import read_training, read_validation, with_task_settled
+from markersift.workflows.settings import Output, ValidationFiles
+
+if TYPE_CHECKING:
+    from markersift.report.saving import Saved
+
+_DEMO_FOLDER = "markersift-demo"
+_DEMO_SEED = 2
+# Enough for a fair picture, in under a minute.
+_DEMO_REPEATS = 2
+
+
+def _study_into(
+    folder: ResultsFolder,
+    cohort: Cohort,
+    validation: Cohort | None,
+    settings: StudySettings,
+    progress: Progress,
+    notify: Notify,
+) -> "Saved":
+    """Run a study, or continue it, and save it."""
+    # Late, so that a refusal need not wait for PyTorch and matplotlib.
+    from markersift.report.saving import save_into
+    from markersift.study.running import conduct_study
+
+    try:
+        study = conduct_study(cohort, settings, validation, folder.checkpoints, progress, notify)
+    except KeyboardInterrupt:
+        notify("Interrupted. The same command continues from the finished folds.")
+        raise
+    if resumed := study.settings["resumed_folds"]:
+        notify(f"Continued from {counted(resumed, 'finished fold')}.")
+    saved = save_into(study, folder)
+    for notice in saved.notices:
+        notify(notice)
+    return saved
+
+
+def study_data(
+    data: Path,
+    options: ReadOptions,
+    settings: StudySettings,
+    files: ValidationFiles,
+    output: Output,
+    progress: Progress,
+    notify: Notify,
+) -> "Saved":
+    """Run a study on a file, and save it. The folder is held from first to last."""
+    if output.out is None:
+        raise InputError("Name a folder for the results with --out.", option="out")
+    with claim_folder(output.out, output.overwrite) as folder:
+        cohort = read_training(data, options, settings)
+        for notice in cohort.notices:
+            notify(notice)
+        settings = with_task_settled(settings, cohort, options)
+        validation = read_validation(files, options, cohort, notify)
+        return _study_into(folder, cohort, validation, settings, progress, notify)
+
+
+def study_demo(n_jobs: int | None, output: Output, progress: Progress, notify: Notify) -> "Saved":
+    """Run a study on a simulated cohort, by default into a new folder."""
+    from markersift.datasets import make_cohort
+
+    settings = StudySettings(repeats=_DEMO_REPEATS, n_jobs=n_jobs)
+    X, y, true = make_cohort(random_state=_DEMO_SEED)
+    first, second, third, *pair = X.columns[true]
+    truth = f"The cohort is simulated: {first}, {second} and {third} act alone, and {' and '.join(pair)} only together."
+    notify(truth)
+    if output.out is None:
+        claim = claim_numbered_folder(_DEMO_FOLDER, output.overwrite)
+    else:
+        claim = claim_folder(output.out, output.overwrite)
+    with claim as folder:
+        return _study_into(folder, Cohort(X, y, notices=[truth]), None, settings, progress, notify)
