@@ -50,7 +50,9 @@ def coverage():
             cohort, new = _simulate(60, copies, is_regression, random), _simulate(20_000, 1, is_regression, random)
             method = SelectKBest(f_regression if is_regression else f_classif, k=3)
             study = run_study(cohort, method, repeats=2, random_state=run, n_jobs=1)
-            truth = (r2_score if is_regression else roc_auc_score)(new.y, study.model.outputs(new.X)[:, -1])
+            truth = (r2_score if is_regression else roc_auc_score)(
+                new.y, study.model.outputs(new.X, allow_off_scale=True)[:, -1]
+            )
             covered.append(study.score.low <= truth <= study.score.high)
             bias.append(study.score.value - truth)
         row(name, runs, float(np.mean(covered)), float(np.mean(bias)))
@@ -58,6 +60,6 @@ def coverage():
 
 if __name__ == "__main__":
     # The baselines play no part in these scores, so a cheap one takes the place of all three.
-    with patch.dict(BASELINES, dict.fromkeys(BASELINES, BASELINES["F test"])):
+    with patch.dict(BASELINES, {task: dict.fromkeys(named, named["F test"]) for task, named in BASELINES.items()}):
         for section in sys.argv[1:] or ["chance", "coverage"]:
             globals()[section]()

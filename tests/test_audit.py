@@ -3,7 +3,9 @@ import pandas as pd
 import pytest
 
 from markersift import Cohort, read
-from markersift.study.design import audited
+from markersift.audit.auditing import audit_cohort
+from markersift.audit.settings import DesignSettings
+from markersift.io.provenance import Provenance
 
 ILL = np.arange(120) % 3 == 0
 
@@ -11,6 +13,10 @@ ILL = np.arange(120) % 3 == 0
 @pytest.fixture
 def X():
     return pd.DataFrame(np.random.default_rng(0).normal(size=(120, 25))).add_prefix("m")
+
+
+def audited(cohort, **settings):
+    return audit_cohort(cohort, DesignSettings(**settings))
 
 
 def warnings_of(design):
@@ -23,7 +29,7 @@ def test_an_honest_table_raises_nothing(X):
         random.random((120, 27)) < 0.05
     )
     design = audited(Cohort(X, pd.Series(ILL), metadata=pd.DataFrame({"site": ["a", "b"] * 60})))
-    assert (design.findings, design.data.X.shape, design.data.subjects.max()) == ([], (120, 27), 119)
+    assert (design.findings, design.data.X.shape, design.data.design.subjects.max()) == ([], (120, 27), 119)
 
 
 def test_leaks_are_kept_out_and_a_strong_measurement_is_kept_and_flagged(X):
@@ -52,13 +58,13 @@ def test_a_copy_of_a_numeric_outcome_is_kept_out(X):
 def test_duplicates_are_one_subject_even_if_rounded(X):
     X.iloc[3], X.iloc[7] = X.iloc[0], X.iloc[1].round(2)
     names = pd.Series([f"s{row}" for row in range(119)] + ["s2"])
-    subjects = audited(Cohort(X, pd.Series(ILL), names=names)).data.subjects
+    subjects = audited(Cohort(X, pd.Series(ILL), names=names)).data.design.subjects
     assert (subjects[[3, 7, 119]] == subjects[[0, 1, 2]]).all()
     assert subjects.max() == 116
 
 
 def test_equal_rows_of_a_few_discrete_columns_are_not_duplicates(X):
-    assert audited(Cohort(1.0 * (X.iloc[:, :4] > 0), pd.Series(ILL))).data.subjects.max() == 119
+    assert audited(Cohort(1.0 * (X.iloc[:, :4] > 0), pd.Series(ILL))).data.design.subjects.max() == 119
 
 
 @pytest.mark.parametrize("source", ["column", "names"])
@@ -67,7 +73,7 @@ def test_replicates_are_grouped_unasked(X, source):
     given = {"metadata": pd.DataFrame({"Patient ID": truth.astype(str)})}
     if source == "names":
         given = {"names": pd.Series([f"{subject}_{row % 3}" for row, subject in enumerate(truth)])}
-    assert audited(Cohort(X, pd.Series(truth % 2), **given)).data.subjects.tolist() == truth.tolist()
+    assert audited(Cohort(X, pd.Series(truth % 2), **given)).data.design.subjects.tolist() == truth.tolist()
 
 
 def test_a_confounded_batch_and_its_gaps_are_reported(X):
@@ -94,3 +100,38 @@ def test_a_molecule_is_not_kept_out_for_a_word_in_its_name(X):
     X = X.assign(**{name: X.iloc[:, column].where(ILL) for column, name in enumerate(molecules + follow_ups)})
     assert list(audited(Cohort(X, pd.Series(ILL))).cohort.X)[25:] == molecules
     assert list(audited(Cohort(X, pd.Series(ILL)), keep=["age at onset"]).cohort.X)[25:] == [*molecules, "age at onset"]
+
+
+def test_nothing_in_an_export_is_kept_out_for_its_name_or_its_gaps(X):
+    counts = np.random.default_rng(1).integers(1, 5, 120)
+    X = X.assign(survival=X["m0"].where(ILL), counts=np.where(ILL, counts, np.nan))
+    assert list(audited(Cohort(X, pd.Series(ILL))).cohort.X)[25:] == []
+    Provenance("maxquant").attach(X)
+    assert list(audited(Cohort(X, pd.Series(ILL))).cohort.X)[25:] == ["survival", "counts"]
+
+
+def test_the_design_holds_what_is_known_of_each_sample(X):
+    table = X.assign(
+        status=np.where(np.arange(120) % 10 == 0, "QC", np.where(ILL, "ill", "well")),
+        plate=["A", "B", "C", "D"] * 30,
+        crp=["<5", "7", "12.5"] * 40,
+        smoking=["none", "1", "2", "2"] * 30,
+        injection_order=np.arange(120)[::-1],
+    )
+    cohort = read(table, target="status", set_aside=["crp", "smoking", "injection_order"])
+    data = audited(cohort, covariates=["crp", "smoking"], batch="Plate").data
+    design = data.design.take(np.array([2, 1, 0]))
+    assert design.covariates.tolist() == [[5, 1, 0], [12.5, 1, 0], [7, 0, 0]]
+    assert (design.batches.tolist(), design.run_order.tolist()) == (["d", "c", "b"], [116, 117, 118])
+    assert design.outcome.classes[design.outcome.values].tolist() == ["ill", "well", "well"]
+    assert (set(design.roles), set(data.references.design.roles)) == ({"specimen"}, {"qc"})
+    assert data.references.design.run_order[:2].tolist() == [119, 109]
+    np.testing.assert_array_equal(data.references.X, X[::10])
+
+
+def test_inspect_shows_the_audit(X, command, tmp_path):
+    X.assign(status=ILL, code=7 * ILL, patient=np.arange(120) % 60).to_csv(tmp_path / "a.csv", index=False)
+    output = command("inspect", tmp_path / "a.csv", "--target", "status")[1]
+    assert "Subjects       60, as the audit found them" in output
+    assert "they recode the outcome: 'code' (--keep)" in output
+    assert "recode" not in command("inspect", tmp_path / "a.csv", "--target", "status", "--keep", "code")[1]

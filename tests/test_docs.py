@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from markersift import InputError
-from markersift.io.sources import extra
+from markersift.extras import import_optional
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -53,4 +53,13 @@ def test_help_imports_nothing_heavy():
 def test_a_missing_extra_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "anndata", None)
     with pytest.raises(InputError, match=r'pip install "\.\[h5ad\]"'):
-        extra("anndata", "h5ad")
+        import_optional("anndata", "h5ad")
+
+
+def test_inspect_and_predict_import_neither_pytorch_nor_scikit_learn():
+    stored = ROOT / "tests/models"
+    table = stored / "format-1-table.csv"
+    for words in ["inspect", table, "--target", "predicted"], ["predict", stored / "format-1-table.safetensors", table]:
+        arguments = [sys.executable, "-X", "importtime", "-m", "markersift", *map(str, words)]
+        run = subprocess.run(arguments, capture_output=True, text=True, check=True)
+        assert not re.search(r"\| +(torch|sklearn)$", run.stderr, re.M)

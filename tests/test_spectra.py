@@ -13,9 +13,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from markersift.study.design import audited
 
 from markersift import InputError, load_model, read, run_study, save_study
+from markersift.audit.auditing import audit_cohort
+from markersift.audit.settings import DesignSettings
 from markersift.datasets import make_spectra
 from markersift.io.spectra.bruker import read_bruker
 from markersift.io.spectra.spectrum import Spectrum, binned
@@ -164,7 +165,7 @@ def test_a_sheet_may_name_the_folders_which_then_are_the_subjects(tmp_path):
     }
     cohort = read(laid_out(tmp_path, files | {"sheet.csv": b"name,status\np3,b\np2,b\np1,a\np0,a\n"}), target="status")
     assert cohort.y.tolist() == list("aaaabbbb")
-    assert audited(cohort).data.subjects.tolist() == [0, 0, 1, 1, 2, 2, 3, 3]
+    assert audit_cohort(cohort, DesignSettings()).data.design.subjects.tolist() == [0, 0, 1, 1, 2, 2, 3, 3]
 
 
 def in_folders(tmp_path, folders):

@@ -1,7 +1,5 @@
 """Nested validation and its statistics."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,36 +9,20 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, brier_score_loss, roc_auc_score
 
 from markersift import Cohort, InputError, LassoPathSelector, MarkerSelector, run_study
-from markersift.outcome import Outcome
-from markersift.preprocess import ColumnPreparer
+from markersift.design import Design
+from markersift.outcomes import KINDS, outcome_of
+from markersift.outcomes.number import Number
 from markersift.report.wording import answer
-from markersift.study.design import audited
-from markersift.study.jobs import Job, run_job, shuffled
-from markersift.study.markers import stability
-from markersift.study.procedure import Plan
-from markersift.study.scores import Interval, corrected, score, within_range
-from markersift.study.selection import select
+from markersift.stats.intervals import Interval, nadeau_bengio_interval, newcombe_interval
+from markersift.stats.resampling import nogueira_stability
+from markersift.study.baselines import BASELINES
+from markersift.study.procedure.selection import select
 
 QUICK = {"folds": 3, "repeats": 1, "n_jobs": 1}
 
 
 def table(rows=90, columns=12, seed=0):
     return pd.DataFrame(np.random.default_rng(seed).normal(size=(rows, columns))).add_prefix("m")
-
-
-def test_nothing_about_held_out_samples_reaches_a_folds_model():
-    X = np.exp(table())
-    X.iloc[::7, 1] = np.nan
-    data = audited(Cohort(X, np.log(X["m0"]) + table(seed=1)["m0"] / 2)).data
-    job, plan = Job(0, 3, 0, 0), Plan(MarkerSelector())
-    before = run_job(data, plan, job)[1]
-    spoilt = data.X.copy()
-    spoilt[before["rows"][1:]] = np.where(np.arange(12) % 2, np.nan, -1e6)
-    after = run_job(replace(data, X=spoilt), plan, job)[1]
-    assert 0 in before["panel"]
-    np.testing.assert_array_equal(before["panel"], after["panel"])
-    for model in "markersift", "F test", "L1", "random forest":
-        np.testing.assert_array_equal(before[model][0], after[model][0])
 
 
 def test_replicates_of_noise_score_at_chance_only_because_subjects_stay_whole():
@@ -101,9 +83,8 @@ def test_a_given_count_stands(method):
 
 def test_another_librarys_inner_splits_keep_subjects_whole():
     subjects, X = np.arange(90) % 30, table().to_numpy()
-    fitted = select(
-        RFECV(LogisticRegression(), step=6), X, Outcome.of(subjects % 2), subjects, np.random.default_rng(0)
-    )
+    design = Design.of(90, outcome=outcome_of(subjects % 2), subjects=subjects)
+    fitted = select(RFECV(LogisticRegression(), step=6), X, design, np.random.default_rng(0))
     assert len(fitted.selector.cv) == 5
     assert not any(set(subjects[training]) & set(subjects[test]) for training, test in fitted.selector.cv)
 
@@ -113,12 +94,16 @@ def test_too_few_subjects_are_named():
         run_study(Cohort(table(), pd.Series(np.arange(90) % 2), pd.Series(np.arange(90) % 8)))
 
 
+def shuffled(values, subjects, random):
+    return Design.of(len(values), outcome=Number(values), subjects=subjects).permuted(random).outcome.values
+
+
 def test_shuffles_keep_a_subjects_outcomes_together():
     random, subjects = np.random.default_rng(0), np.array([0, 1, 2, 3, 0, 1, 2, 3, 4, 4, 4])
-    values = shuffled(Outcome(subjects * 1.0, None), subjects, random).values
+    values = shuffled(subjects * 1.0, subjects, random)
     assert pd.Series(values).groupby(subjects).nunique().max() == 1
     assert not np.array_equal(values, subjects)
-    values = shuffled(Outcome(subjects * 100.0 + np.arange(11), None), subjects, random).values
+    values = shuffled(subjects * 100.0 + np.arange(11), subjects, random)
     assert sorted(values) == sorted(subjects * 100.0 + np.arange(11))
     assert pd.Series(values // 100).groupby(subjects).nunique().max() == 1
 
@@ -127,7 +112,7 @@ def test_scores_agree_with_scikit_learn():
     random = np.random.default_rng(0)
     truth = (random.random(50) < 0.3).astype(int)
     chance = (0.3 * truth + 0.7 * random.random(50)).round(1)
-    scores = score(truth, np.column_stack([1 - chance, chance]), np.array([0.65, 0.35]), None)
+    scores = outcome_of(truth).external_metrics(np.column_stack([1 - chance, chance]), np.array([0.65, 0.35]))
     assert scores["AUC"] == pytest.approx(roc_auc_score(truth, chance))
     assert scores["sensitivity"] == (chance[truth == 1] > 0.35).mean()
     assert scores["balanced accuracy"] == pytest.approx(balanced_accuracy_score(truth, chance > 0.35))
@@ -137,35 +122,52 @@ def test_scores_agree_with_scikit_learn():
 def test_intervals_allow_for_overlap_and_for_few_subjects():
     values = np.array([0.6, 0.7, 0.8, 0.7, 0.7])
     margin = stats.t.ppf(0.975, 4) * values.std(ddof=1) * (1 / 5 + 1 / 4) ** 0.5
-    assert corrected(values, 5) == pytest.approx((0.7, 0.7 - margin, 0.7 + margin))
+    assert nadeau_bengio_interval(values, 5) == pytest.approx((0.7, 0.7 - margin, 0.7 + margin))
     subjects = np.arange(200) // 10
-    perfect = within_range("sensitivity", Interval(1, 1, 1), Outcome.of(subjects % 2), subjects)
-    assert perfect == pytest.approx((1, stats.binomtest(10, 10).proportion_ci(method="wilson").low, 1), abs=1e-3)
+    perfect = outcome_of(subjects % 2).bound_interval("sensitivity", Interval(1, 1, 1), subjects)
+    assert perfect == pytest.approx((1, stats.binomtest(10, 10).proportion_ci(method="wilson").low, 1))
 
 
 def test_stability_is_nogueiras():
-    assert stability([np.array([0, 1])] * 3, 10) == 1
-    assert stability([np.array([0, 1]), np.array([0, 2])], 10) == pytest.approx(1 - 0.1 / 0.16)
+    assert nogueira_stability([np.array([0, 1])] * 3, 10) == 1
+    assert nogueira_stability([np.array([0, 1]), np.array([0, 2])], 10) == pytest.approx(1 - 0.1 / 0.16)
 
 
-def test_raw_intensities_become_logarithms_and_logarithms_stay():
-    logarithms = 20 + table(200, 30).to_numpy()
-    assert not ColumnPreparer().fit(logarithms + np.exp(logarithms - 20) / 2).rules_.floor.any()
-    plain = ColumnPreparer().fit_transform(logarithms)
-    np.testing.assert_allclose(plain, stats.zscore(logarithms))
-    np.testing.assert_allclose(ColumnPreparer().fit_transform(2**logarithms), plain, atol=1e-9)
+def test_newcombes_interval_covers_the_true_auc():
+    random = np.random.default_rng(0)
+    truth = stats.norm.cdf(2 / np.sqrt(2))
+    cases = random.normal(2, 1, (2000, 12, 1))
+    controls = random.normal(0, 1, (2000, 1, 18))
+    intervals = [newcombe_interval(area, np.array([12]), np.array([18])) for area in (cases > controls).mean((1, 2))]
+    assert 0.94 < np.mean([low <= truth <= high for _, low, high in intervals]) < 0.99
 
 
-def test_gaps_below_a_detection_limit_are_filled_low_and_others_in_the_middle():
-    X, random = table(200, 40).to_numpy() + np.linspace(20, 23, 40), np.random.default_rng(0)
-    for gaps, low, high in (X < 19.7, -6, -1), (random.random(X.shape) < 0.2, -0.3, 0.3):
-        assert low < ColumnPreparer().fit_transform(np.where(gaps, np.nan, X))[:, 0][gaps[:, 0]].mean() < high
-    y = np.arange(200) < 50
-    X[~y, 0], X[np.arange(200) % 3 > 0, 1] = np.nan, np.nan
-    assert ColumnPreparer().fit(X, y).kept_[:2].tolist() == [0, 2]
+@pytest.mark.slow
+def test_the_default_methods_interval_covers_its_true_score():
+    """With true coverage of 95%, 30 studies miss more than four times in 2% of runs. With 70%, they do in 97%."""
+    covered = 0
+    for seed in range(30):
+        X = table(3060, 5, seed)
+        y = X["m0"] + table(3060, 1, 100 + seed)["m0"] > 0
+        study = run_study(Cohort(X[:60], y[:60]), **QUICK)
+        truth = roc_auc_score(y[60:], study.model.outputs(X[60:], allow_off_scale=True)[:, 1])
+        covered += study.score.low <= truth <= study.score.high
+    assert covered >= 26
 
 
-def test_zeros_are_raised_to_a_floor_that_is_higher_where_they_are_common():
-    positive = 2.0 ** np.linspace(0, 20, 21)
-    X = np.column_stack([np.r_[0, positive, positive[:20]], np.r_[np.zeros(21), positive]])
-    assert ColumnPreparer().fit(X).rules_.floor.tolist() == [0.5, 512]
+def test_a_study_of_many_classes_finds_each_ones_marker():
+    X = table(150)
+    y = X[["m0", "m1", "m2"]].idxmax(axis=1).str.replace("m", "type ")
+    study = run_study(Cohort(X, y), **QUICK)
+    directions = study.markers.set_index("feature")["direction"]
+    assert {name: directions[name] for name in study.selected[:3]} == {f"m{n}": f"higher in type {n}" for n in range(3)}
+    assert min(study.score.value, *(other.score.value for other in study.baselines.values())) > 0.9
+    probabilities = study.predictions[[f"probability_type {n}" for n in range(3)]]
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1)
+    assert (study.predictions["predicted"] == y).mean() > 0.85
+
+
+def test_every_kind_of_outcome_has_its_baselines():
+    assert {task: list(named) for task, named in BASELINES.items()} == {
+        task: ["F test", "L1", "random forest"] for task in KINDS
+    }

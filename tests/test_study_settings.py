@@ -1,10 +1,16 @@
 """Each setting of a study does what it says, on awkward cohorts too."""
 
+import ast
+import json
+import re
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.feature_selection import SelectKBest, f_regression
 
+import markersift
 from markersift import Cohort, InputError, MarkerSelector, read, run_study
 from markersift.datasets import make_spectra
 
@@ -106,3 +112,110 @@ def test_the_covariates_model_is_the_same_whatever_the_markers_are():
     assert few.covariates["alone"] == many.covariates["alone"]
     # Twenty-three idle markers must not bring a penalty down on the covariate.
     assert many.covariates["gain"].value == pytest.approx(0, abs=0.001)
+
+
+def test_markers_that_act_only_together_add_to_the_covariates():
+    X = table(300)
+    y = 50 + 10 * (X["m0"] * X["m1"] + X["m2"])
+    scores = run_study(Cohort(X, y), covariates=["m2"], **QUICK).covariates
+    assert 0.3 < scores["alone"].value < 0.6
+    assert scores["with markers"].value > 0.9
+
+
+def test_folds_too_small_to_tune_in_still_give_a_study():
+    X = table(12)
+    study = run_study(Cohort(X, 3 * X["m0"] + table(12, seed=1)["m0"]), select=1, **QUICK)
+    assert (study.selected, study.score.value > 0.5) == (["m0"], True)
+
+
+def test_a_fold_without_a_usable_feature_predicts_the_mean():
+    X = table(100, 2)
+    X.iloc[49:, 0] = np.nan
+    X.iloc[3:, 1] = np.nan
+    y = pd.Series(np.arange(100) % 2)  # Class 0 has the first feature in exactly half of its samples.
+    assert 0 in quick_study(Cohort(X, y), folds=5).folds["panel_size"].tolist()
+    with pytest.raises(InputError, match="No feature both varies"):
+        quick_study(Cohort(X[["m1"]], y), progress=pytest.fail)
+
+
+def test_progress_is_reported_and_an_exception_from_it_stops_the_study(tmp_path):
+    X = table()
+    cohort = Cohort(X, X["m0"] > 0)
+    shares = []
+    quick_study(cohort, progress=shares.append)
+    assert shares == [0, 0.25, 0.5, 0.75, 1]
+
+    def cancel(share):
+        if share >= 0.5:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        quick_study(cohort, progress=cancel, checkpoints=tmp_path)
+    assert quick_study(cohort, checkpoints=tmp_path).settings["resumed_folds"] == 1
+
+
+def test_skipped_pairs_are_disclosed_and_can_be_asked_for(monkeypatch):
+    monkeypatch.setattr("markersift.methods.search.families.PAIRS_A_FEATURE", 2)
+    X = table(60, 20)
+    limited, whole = (run_study(Cohort(X, X["m0"] > 0), scan_all_pairs=flag, **QUICK) for flag in (False, True))
+    assert [getattr(finding.text, "option", None) for finding in limited.findings].count("scan_all_pairs") == 1
+    assert not any("pair" in finding.text for finding in whole.findings)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"folds": 1},
+        {"fdr": 2},
+        {"task": "survive"},
+        {"method": "best"},
+        {"n_jobs": 0},
+        {"covariates": ["age"]},
+        {"batch": "day"},
+        {"keep": "x"},
+        {"mz_ppm": -1},
+        {"device": "abacus"},
+    ],
+    ids=str,
+)
+def test_a_bad_setting_is_refused_before_the_folds_and_names_its_option(settings):
+    X = table()
+    with pytest.raises(InputError) as refusal:
+        run_study(Cohort(X, X["m0"] > 0), **settings, progress=pytest.fail)
+    assert [refusal.value.option] == list(settings)
+
+
+def test_the_command_line_passes_each_setting_on(command, tmp_path):
+    X = table(130).rename_axis("sample").rename(index="s{}".format)
+    sheet = pd.DataFrame(
+        {"status": np.where(X["m0"] + X["m1"] > 0, "ill", "well"), "day": ["mon", "tue"] * 65}, X.index
+    )
+    for name, rows in ("first", slice(90)), ("later", slice(90, None)):
+        X[rows].to_csv(tmp_path / f"{name}.csv")
+        sheet[rows].to_csv(tmp_path / f"{name}-sheet.csv")
+    status, _, messages = command(
+        *("run", tmp_path / "first.csv", "--samples", tmp_path / "first-sheet.csv", "--target", "status"),
+        *("--validate", tmp_path / "later.csv", "--validate-samples", tmp_path / "later-sheet.csv"),
+        *("--covariates", "m1,m2", "--batch", "day", "--positive", "well", "--fdr", 0.01, "--permutations", 2),
+        *("--folds", 3, "--repeats", 1, "--jobs", 1, "--seed", 5, "--out", tmp_path / "out"),
+    )
+    assert status == 0, messages
+    summary = json.loads((tmp_path / "out/summary.json").read_text())
+    used = summary["settings"]
+    assert (used["covariates"], used["method"], used["seed"]) == (["m1", "m2"], "MarkerSelector(fdr=0.01)", 5)
+    assert (summary["selected"], summary["positive"], summary["validation"]["samples"]) == (["m0"], "well", 40)
+    assert (len(summary["permutations"]["scores"]), summary["covariates"]["gain"]["value"] > 0.1) == (2, True)
+    assert "'day' shows no confounding" in messages
+
+
+def test_every_error_that_names_a_flag_carries_an_option():
+    bare = [
+        f"{path.name}:{call.lineno}"
+        for path in Path(markersift.__file__).parent.rglob("*.py")
+        for call in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(call, ast.Call)
+        and ast.unparse(call.func).endswith("Error")
+        and re.search(r"--[a-z]", ast.unparse(call))
+        and "option" not in [keyword.arg for keyword in call.keywords]
+    ]
+    assert bare == []

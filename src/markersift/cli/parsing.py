@@ -51,7 +51,7 @@ def _argparse_keywords(default: object, declared: Option) -> dict[str, Any]:
         return {"action": "store_true", "help": text}
     keywords: dict[str, Any] = {"type": declared.parse, "metavar": declared.metavar, "help": text}
     if declared.choices:
-        keywords["help"] += f" One of: {' '.join(declared.choices)}"
+        keywords["metavar"] = "|".join(declared.choices)
     if default not in (None, ()):
         keywords["help"] += f" [default: {default}]"
     if declared.several:

@@ -63,8 +63,8 @@ class ReadOptions:
         "The name 'sample' stands for the samples' own names.",
         metavar="NAME[:PATTERN]",
     )
-    classes: Sequence[str] = option((), "Keep only these classes.", metavar="A B ...", several=True)
-    exclude: Sequence[str] = option((), "Columns that are not features.", metavar="NAME ...", several=True)
+    classes: Sequence[str] = option((), "Keep only these classes.", metavar="CLASS", several=True)
+    exclude: Sequence[str] = option((), "Columns that are not features.", several=True)
     features: str | None = option(
         None, "Keep only features whose name this regular expression finds.", metavar="PATTERN"
     )
@@ -82,21 +82,21 @@ class ReadOptions:
     long: Sequence[str] = option(
         (),
         "The sample, feature and value columns of a table with one measurement a row.",
-        metavar="SAMPLE FEATURE VALUE",
+        metavar="COLUMN",
         several=True,
     )
-    samples_in: str | None = option(None, "Where the samples are.", metavar="rows|columns", choices=("rows", "columns"))
+    samples_in: str | None = option(None, "Where the samples are.", choices=("rows", "columns"))
     identifier: str | None = option(None, "The column that names the samples.")
     header: int | None = option(None, "The header's row, from 1, or 0 for none.", parse=int, metavar="ROW", least=0)
     separator: str | None = option(None, "Between fields: a character, or 'tab'.", metavar="MARK")
-    decimal: str | None = option(None, "The decimal mark.", metavar=".|,", choices=(".", ","))
+    decimal: str | None = option(None, "The decimal mark.", choices=(".", ","))
     bin_ppm: float | None = option(
         None,
         f"The width of the bins of spectra, in parts per million of m/z. By default {USUAL_BIN_PPM:g}.",
         parse=float,
         metavar="PPM",
     )
-    zeros: str | None = option(None, "What a zero means.", metavar="missing|keep", choices=("missing", "keep"))
+    zeros: str | None = option(None, "What a zero means.", choices=("missing", "keep"))
 
     def __post_init__(self) -> None:
         if _is_pandas(self.samples):  # Taken for a list, a lone frame would give its column names.

@@ -73,7 +73,10 @@ def _cell_as_text(cell: object) -> object:
 
 
 def _column_as_text(column: pd.Series) -> pd.Series:
-    return column if pd.api.types.is_numeric_dtype(column) else column.map(_cell_as_text)
+    if pd.api.types.is_numeric_dtype(column):
+        return column
+    # `map` would make 1.0 of a class 1 that stands beside a gap.
+    return pd.Series([_cell_as_text(cell) for cell in column], column.index, dtype=object)
 
 
 def _is_stream(path: Path) -> bool:

@@ -31,7 +31,8 @@ def _require(condition: object, fault: str) -> None:
 
 def _check_format_1(facts: dict[str, Any], arrays: dict[str, NDArray]) -> None:
     """Format 1 has no checksum, so check everything that a fitted model must satisfy."""
-    _require(all((np.abs(array) < _LARGEST_VALUE).all() for array in arrays.values()), "it holds impossible numbers")
+    for array in arrays.values():
+        _require(float(np.abs(array).max(initial=0)) < _LARGEST_VALUE, "it holds impossible numbers")
     features = facts["features"]
     classes = facts["classes"]
     _require(all(isinstance(name, str) for name in features), "its features have no names")
@@ -58,7 +59,8 @@ def _usual_values(facts: dict[str, Any], arrays: dict[str, NDArray]) -> dict[str
     logged = arrays["rules.floor"] > 0
     rarest = 1 / 2 if facts["classes"] is None else arrays["shares"].min()
     # Half as far as a perfect marker would put the rarest class's mean.
-    class_reach = np.sqrt((1 - rarest) / rarest) / 2 * spread
+    reach = np.sqrt((1 - rarest) / rarest) / 2
+    class_reach = reach * spread
     median = centre.copy()
     median[logged] = np.exp2(centre[logged])
     return {
@@ -77,6 +79,8 @@ def _usual_values(facts: dict[str, Any], arrays: dict[str, NDArray]) -> dict[str
         "highest": centre + _WILD_DEVIATIONS * spread,
         "tie_share": np.full(len(centre), _TIE_SHARE),
         "level_limits": np.array([-_ODD_LEVEL, _ODD_LEVEL]),
+        "level_centres": np.array([-reach, reach]),
+        "level_spread": 1.0,
         "most_missing": 1.0,
     }
 

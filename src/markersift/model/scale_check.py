@@ -137,4 +137,6 @@ def check_panel(values: NDArray, features: Sequence[str], usual: UsualValues) ->
     far = usual.moved(ordinary, FAR) | (usual.stuck(ordinary) & usual.is_continuous) | usual.turned_negative(values)
     if far.any() or shifted.mean() >= 1 / 2:
         return ScaleCheck(_refusal(values, names, usual, far | shifted), warnings, [])
+    if len(ordinary) >= _FEWEST_ODD_TO_REFUSE and usual.moved_together(ordinary):
+        return ScaleCheck(_refusal(values, names, usual, np.ones_like(shifted)), warnings, [])
     return ScaleCheck(None, warnings, names[shifted].tolist())

@@ -26,6 +26,10 @@ _NEGATIVE_DEVIATIONS = 0.25
 # standard deviations, and in standard scores.
 _ODD_LEVEL_DEVIATIONS = 2.5
 _ODD_LEVEL_SCORES = 1.0
+# A whole cohort's level is off beyond every class's by the larger of these, plus so many standard errors.
+_OFF_LEVEL_DEVIATIONS = 1.5
+_OFF_LEVEL_SCORES = 1.25
+_OFF_LEVEL_Z = 3
 
 
 class Shift(NamedTuple):
@@ -116,6 +120,10 @@ class UsualValues:
         How often, at most, a class takes one single value.
     level_limits : ndarray of shape (2,)
         Beyond these a sample's level is odd.
+    level_centres : ndarray of shape (2,)
+        The lowest and the highest mean level of a class.
+    level_spread : float
+        The largest standard deviation of the levels in a class.
     most_missing : float
         The largest share of the features that a training sample lacked.
     """
@@ -134,6 +142,8 @@ class UsualValues:
     highest: NDArray
     tie_share: NDArray
     level_limits: NDArray
+    level_centres: NDArray
+    level_spread: float
     most_missing: float
 
     @classmethod
@@ -156,6 +166,7 @@ class UsualValues:
         lowest[logged & zero_is_usual] = np.log2(np.finfo(float).tiny)
         levels = _levels(scaled, centre, spread)
         level_margin = max(_ODD_LEVEL_DEVIATIONS * levels.std(), _ODD_LEVEL_SCORES)
+        levels_by_group = pd.Series(levels).groupby(groups)
         return cls(
             logged=logged,
             zero_is_usual=zero_is_usual,
@@ -171,6 +182,8 @@ class UsualValues:
             highest=scaled.max().to_numpy() + margin,
             tie_share=_tie_shares(values, groups),
             level_limits=np.array([levels.min() - level_margin, levels.max() + level_margin]),
+            level_centres=levels_by_group.mean().agg(["min", "max"]).to_numpy(),
+            level_spread=float(levels_by_group.std().max()),
             most_missing=float(np.isnan(values).sum(1).max() / max(len(features), 1)),
         )
 
@@ -191,6 +204,13 @@ class UsualValues:
         """For each sample, −1 or 1 if its features as a whole lie far below or above the training samples', else 0."""
         levels = _levels(self._scaled(values), self.centre, self.spread)
         return np.digitize(levels, self.level_limits) - 1
+
+    def moved_together(self, values: NDArray) -> bool:
+        """Whether the samples' mean level lies far beyond every class's, as when all features change units."""
+        level = _levels(self._scaled(values), self.centre, self.spread).mean()
+        excess = max(level - self.level_centres[1], self.level_centres[0] - level)
+        allowed = max(_OFF_LEVEL_SCORES, _OFF_LEVEL_DEVIATIONS * self.level_spread)
+        return bool(excess > allowed + _OFF_LEVEL_Z * self.level_spread / np.sqrt(len(values)))
 
     def moved(self, values: NDArray, shift: Shift) -> NDArray:
         """Which features' means lie at least so far beyond every class's."""
