@@ -80,6 +80,16 @@ class Model:
         return self.outcome.state().get("classes")
 
     @property
+    def shares(self) -> NDArray:
+        """For classes, the null prediction under its own name: their shares of the training samples."""
+        return self.null_prediction
+
+    @property
+    def zeros_are_missing(self) -> bool:
+        """Whether zeros were read as missing in training, and so are in new samples."""
+        return self.inputs.provenance.zeros == "missing"
+
+    @property
     def peaks(self) -> Peaks | None:
         """For a model of raw spectra: the reference spectrum and the peak list."""
         return self.preparation.peaks
@@ -90,7 +100,7 @@ class Model:
 
     def read_with(self, source: str | Path | pd.DataFrame, options: ReadOptions) -> Cohort:
         """`read`, for a front end that holds its options in a record."""
-        if options.zeros == "keep" and self.inputs.provenance.zeros == "missing":
+        if options.zeros == "keep" and self.zeros_are_missing:
             raise InputError("The model was trained with zeros as missing, so leave out --zeros keep.", option="zeros")
         return read_cohort(source, options, self.inputs.expected(self.peaks and self.peaks.bins.ppm))
 

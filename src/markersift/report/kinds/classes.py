@@ -77,7 +77,7 @@ class ClassesKind(Kind):
             return f"{scale} Each score is the mean over the classes, each against the rest."
         return (
             f"{scale} Sensitivity is for {self.positive()}, called when its probability is above its share of the "
-            f"samples, {self.study.model.null_prediction[1]:.2f}."
+            f"samples, {self.study.model.shares[1]:.2f}."
         )
 
     def performance(self) -> Figure:
