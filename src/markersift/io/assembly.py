@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from markersift.design import Role
 from markersift.errors import InputError
+from markersift.io.censoring import sides_as_attrs
 from markersift.io.cohort import Cohort, ReferenceSamples
 from markersift.io.context import ReadContext
 from markersift.io.identities import identities_from_annotations
@@ -53,12 +54,15 @@ def cohort_of(table: Table, context: ReadContext) -> Cohort:
     wanted = _wanted_features(table, features, options)
     columns = pd.Index(features, dtype=object)[wanted]
     provenance = _provenance(table, features, wanted, zeros)
+    # Specimens and references carry the same text, since `pd.concat` keeps only `attrs` that are equal.
+    censoring = sides_as_attrs(table.sides, everyone.tolist(), features)
 
     def measurements_at(positions: NDArray) -> pd.DataFrame:
         is_everything = len(positions) == len(values) and wanted.all()
         part = values if is_everything else values[np.ix_(positions, wanted)]
         frame = pd.DataFrame(part, everyone[positions], columns, copy=False)
         provenance.attach(frame)
+        frame.attrs.update(censoring)
         return frame
 
     references = None

@@ -38,7 +38,8 @@ class Cohort:
     Attributes
     ----------
     X : DataFrame of shape (samples, features)
-        Unique string columns, and NaN for missing values. It may be given as an array, dense or sparse.
+        Unique string columns, and NaN for missing values. It may be given as an array, dense or sparse. From `read`,
+        its `attrs` record which of the missing values were below or above the measurable range.
     y, groups : Series of shape (samples,) or None
         The target, and each sample's subject, on the index of X.
     notices : list of str

@@ -40,6 +40,8 @@ class Table:
         For each feature in order what it is, or None. Empty where the format has no such thing.
     is_long : bool
         Whether the file has a measurement a row.
+    sides : ndarray of shape (samples, features) or None
+        As `censoring.censored_sides` gives them.
     """
 
     values: NDArray
@@ -53,3 +55,4 @@ class Table:
     quantity: str | None = None
     identities: Sequence[Identity | None] = ()
     is_long: bool = False
+    sides: NDArray | None = None

@@ -1,9 +1,13 @@
 """DataFrames and Parquet files, as grids with the column names on top, so that they may have any layout a CSV may."""
 
+import json
+
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from markersift.extras import import_optional
+from markersift.io.censoring import ABOVE, BELOW, censored_sides
 from markersift.io.context import ReadContext
 from markersift.io.failures import library_errors
 from markersift.io.formats.sources import Source
@@ -25,19 +29,23 @@ def read_parquet(source: Source, context: ReadContext) -> Grid:
         file = parquet.ParquetFile(stream)
         require_cells(file.metadata.num_rows, file.metadata.num_columns)
         frame = file.read().to_pandas()
+        # This is where pandas saves them, and not every release of pyarrow restores them.
+        frame.attrs = json.loads((file.schema_arrow.metadata or {}).get(b"PANDAS_ATTRS", "{}"))
+        sides = censored_sides(frame)
     if _has_labels(frame.index):
         frame = _with_index_as_columns(frame)
-    return _grid_of(frame, context)
+    return _grid_of(frame, sides, context)
 
 
 def read_frame(frame: pd.DataFrame, context: ReadContext) -> Grid:
     """A user's DataFrame as the grid that it would give from a file, which has no empty rows."""
     require_cells(*frame.shape)
+    sides = censored_sides(frame)
     has_own_numbers = not has_default_index(frame.index)
     if _has_labels(frame.index) or (has_own_numbers and not _has_column_of_names(frame)):
         frame = _with_index_as_columns(frame)
     is_filled = frame.notna().to_numpy().any(axis=1)
-    return _grid_of(frame, context).take(np.flatnonzero([True, *is_filled]))
+    return _grid_of(frame, sides, context).take(np.flatnonzero([True, *is_filled]))
 
 
 def _has_labels(index: pd.Index) -> bool:
@@ -56,8 +64,11 @@ def _with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.reset_index(names=[name or "" for name in frame.index.names], allow_duplicates=True)
 
 
-def _grid_of(frame: pd.DataFrame, context: ReadContext) -> Grid:
-    """Columns of numbers are taken as they are, without a detour through text."""
+def _grid_of(frame: pd.DataFrame, sides: NDArray | None, context: ReadContext) -> Grid:
+    """Columns of numbers are taken as they are, without a detour through text.
+
+    `sides` are those that the frame carried from an earlier reading, before its index became its first columns.
+    """
     names = [str(name) for name in frame.columns]
     is_numeric = np.array([dtype.kind in "biuf" for dtype in frame.dtypes], dtype=bool)
     numbers = np.full((len(frame) + 1, len(names)), np.nan)
@@ -70,6 +81,10 @@ def _grid_of(frame: pd.DataFrame, context: ReadContext) -> Grid:
     style = style_of((word for some in first_words for word in some), "", context)
     for position, cells in words.items():
         numbers[1:, position], kinds[1:, position] = parse_all(cells, style)
+    if sides is not None:
+        own_kinds = kinds[1:, -sides.shape[1] :]
+        own_kinds[sides == BELOW] = Kind.BELOW_RANGE
+        own_kinds[sides == ABOVE] = Kind.ABOVE_RANGE
 
     def text(axis: int, index: int) -> list[str]:
         if axis == 1:

@@ -8,31 +8,33 @@ from math import nan
 from typing import NamedTuple
 
 from markersift.io.names import folded
+from markersift.io.tables.range_words import WITH_LIMIT, WITHOUT_NUMBER
 
 
 class Kind(IntEnum):
     """What a cell holds.
 
-    `BOUND` is a value censored at a stated limit, and `UNDETECTED` one censored without a number. `AMBIGUOUS` is a
-    number such as 1,234, whose mark could be a decimal or a thousands mark.
+    `BOUND` is a value censored at a stated limit. `BELOW_RANGE` and `ABOVE_RANGE` are censored without a number, and
+    `UNQUANTIFIED` does not say on which side. `AMBIGUOUS` is a number such as 1,234, whose mark could be a decimal or
+    a thousands mark.
     """
 
     NUMBER = 0
     BOUND = 1
     MISSING = 2
-    UNDETECTED = 3
+    UNQUANTIFIED = 3
     AMBIGUOUS = 4
     TEXT = 5
+    BELOW_RANGE = 6
+    ABOVE_RANGE = 7
 
 
 NO_LABEL = {"", "na", "n/a", "n.a.", "n.a", "nan", "<na>", "null", "missing", "?", "."}
 NO_LABEL |= {"#n/a", "#value!", "#div/0!", "#num!", "#ref!", "#name?", "#null!"}
 _MISSING = NO_LABEL | {"none", "nil", "-", "--", "–", "—", "filtered", "not available", "not measured"}
 _INFINITIES = {sign + word for sign in ("", "+", "-") for word in ("inf", "infinity")}
-_UNDETECTED = re.compile(
-    r"([<>]=? ?|below |above |b)?([lu]?lo[dq]|mdl|dl|ql|oor)( ?[<>])?"
-    r"|blq|n[./]?[dqf]\.?|not (detected|quantified|found)|undetect.*"
-)
+_KIND_BY_SIDE = {"below": Kind.BELOW_RANGE, "above": Kind.ABOVE_RANGE, None: Kind.UNQUANTIFIED}
+_COMPARISONS = frozenset("<>≤≥")
 _CENSORED = re.compile(r"(?:[<>≤≥]=?|\*+) ?(.+)|(.+?)\*+")
 _DIGITS = re.compile(r"([-+]?)([\d.,]*\d[.,]?)(e[-+]?\d+)? ?%?")
 _ACCOUNTANTS_NEGATIVE = re.compile(r"\((\d[\d., ]*)\)|(\d[\d., ]*)-")
@@ -101,12 +103,14 @@ def parse(text: str, style: Style) -> tuple[float, Kind]:
     text = folded(text)
     if text in _MISSING:
         return nan, Kind.MISSING
+    if not _COMPARISONS.isdisjoint(text) and (worded := WITH_LIMIT.fullmatch(text)):
+        text = worded["limit"]
     if text[0].isalpha() and text[-1].isdigit():  # Most names, at little cost.
         return nan, Kind.TEXT
     if text in _INFINITIES:
         return float(text), Kind.NUMBER
-    if _UNDETECTED.fullmatch(text):
-        return nan, Kind.UNDETECTED
+    if words := WITHOUT_NUMBER.fullmatch(text):
+        return nan, _KIND_BY_SIDE[words.lastgroup]
 
     kind = Kind.NUMBER
     if censored := _CENSORED.fullmatch(text):

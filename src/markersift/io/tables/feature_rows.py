@@ -41,10 +41,10 @@ def by_features(
     context : ReadContext
     """
     features = [name or f"row_{number}" for number, name in enumerate(features, start=1)]
-    values = measurements(headed.body.take(columns=list(samples)).transposed(), features, context)
+    values, sides = measurements(headed.body.take(columns=list(samples)).transposed(), features, context)
     carried = {name: headed.text(position) for name, position in annotations.items() if position is not None}
     context.agree(samples_in="columns")
-    return Table(values, list(samples.values()), features, annotations=pd.DataFrame(carried))
+    return Table(values, list(samples.values()), features, annotations=pd.DataFrame(carried), sides=sides)
 
 
 def table_of_feature_rows(headed: HeadedGrid, context: ReadContext) -> Table:

@@ -100,7 +100,8 @@ class Grid:
             return self.transposed().where(column, row)
         field = int(self.columns[column])
         cell = tidy(self.file_text(0, int(self.rows[row]))[field])
-        return f"'{cell[:_LONGEST_QUOTED_CELL]}' in row {self.lines[row]}, column {field + 1}"
+        quoted = f"'{cell[:_LONGEST_QUOTED_CELL]}'" if cell else "the gap"
+        return f"{quoted} in row {self.lines[row]}, column {field + 1}"
 
     def _in_view(self, cells: NDArray) -> NDArray:
         if self.is_transposed:

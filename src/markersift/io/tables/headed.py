@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from markersift.errors import InputError
+from markersift.io.censoring import ABOVE, BELOW
 from markersift.io.context import ReadContext
 from markersift.io.names import find, folded
 from markersift.io.tables.cells import Kind
@@ -79,7 +81,14 @@ def _spells_plainly(text: str, value: float) -> bool:
         return False
 
 
-def measurements(body: Grid, features: list[str], context: ReadContext) -> NDArray:
+class Measurements(NamedTuple):
+    """The `values` and `sides` of a `Table`."""
+
+    values: NDArray[np.float64]
+    sides: NDArray[np.int8] | None
+
+
+def measurements(body: Grid, features: list[str], context: ReadContext) -> Measurements:
     """The values of cells, of shape (samples, features), with notices of those that were not plain numbers."""
     kinds = body.kinds
     if not kinds.size:
@@ -87,7 +96,11 @@ def measurements(body: Grid, features: list[str], context: ReadContext) -> NDArr
             "It has no columns of numbers to use as features. Are --separator and --header right?", option="separator"
         )
 
+    last_kind = kinds.max()
+
     def count(kind: Kind) -> int:
+        if kind > last_kind:  # It only saves time.
+            return 0
         return int(np.count_nonzero(kinds == kind))
 
     def first(kind: Kind) -> str:
@@ -102,11 +115,24 @@ def measurements(body: Grid, features: list[str], context: ReadContext) -> NDArr
         )
     if censored := count(Kind.BOUND):
         context.note(f"Read {counted(censored, 'censored value')} as the limit stated, such as {first(Kind.BOUND)}.")
-    if undetected := count(Kind.UNDETECTED):
-        context.note(f"Read {counted(undetected, 'undetected value')} as missing, such as {first(Kind.UNDETECTED)}.")
+    below = count(Kind.BELOW_RANGE)
+    if below:
+        context.note(f"Read {counted(below, 'value')} as below the range, such as {first(Kind.BELOW_RANGE)}.")
+    above = count(Kind.ABOVE_RANGE)
+    if above:
+        context.note(f"Read {counted(above, 'value')} as above the range, such as {first(Kind.ABOVE_RANGE)}.")
+    if sideless := count(Kind.UNQUANTIFIED):
+        context.note(f"Read {counted(sideless, 'unquantified value')} as missing, such as {first(Kind.UNQUANTIFIED)}.")
     if words := count(Kind.TEXT):
         affected = [features[position] for position in np.flatnonzero((kinds == Kind.TEXT).any(axis=0))]
         context.note(
             f"Read {counted(words, 'stray word')} in {examples(affected)} as missing, such as {first(Kind.TEXT)}."
         )
-    return body.numbers()
+    return Measurements(body.numbers(), _sides(kinds) if below or above else None)
+
+
+def _sides(kinds: NDArray) -> NDArray[np.int8]:
+    sides = np.zeros(kinds.shape, dtype=np.int8)
+    sides[kinds == Kind.BELOW_RANGE] = BELOW
+    sides[kinds == Kind.ABOVE_RANGE] = ABOVE
+    return sides

@@ -1,6 +1,5 @@
 """The target, from a column of text, and the samples that have none because they are QC samples or blanks."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -12,21 +11,14 @@ from numpy.typing import NDArray
 from markersift.design import Role
 from markersift.errors import InputError
 from markersift.io.context import ReadContext
-from markersift.io.names import find, folded, suggestion
+from markersift.io.names import find, suggestion
+from markersift.io.roles import sample_roles, unlabelled
 from markersift.io.table import TextColumns
-from markersift.io.tables.cells import NO_LABEL, Kind, Style
+from markersift.io.tables.cells import Kind, Style
 from markersift.io.tables.spellings import class_keys, loose_label, require_clear_spellings
 from markersift.io.tables.typed import parse_all
 from markersift.outcomes import MOST_NUMBERED_CLASSES
 from markersift.prose import counted, examples
-
-_ROLE_WORDS = {
-    Role.QC: r"[spt]?qcs?|quality[\W_]?control|pool(ed)?|ltr|sst|(plate|sample)_control",
-    Role.BLANK: r"blanks?|negative_control",  # Last, so that a 'QC blank' is a blank.
-}
-_ROLE_LABELS = {role: re.compile(rf"(.*[\W_])?({words})([\W_\d].*)?") for role, words in _ROLE_WORDS.items()}
-_SAMPLE_TYPE = re.compile(r"(attribute_)?(sample|file|injection)[\W_]?type")
-_DASHES = {"-", "–", "—"}
 
 _MOST_CLASSES_TO_SUGGEST = 20
 _FEATURES_TO_SEARCH = 5000
@@ -69,7 +61,7 @@ def target_of(
     """The target, indexed by the positions of the specimens that have one, and every sample's `Role`."""
     options = context.options
     name, cells = named_column(str(options.target), metadata, features, "target")
-    roles = _roles(cells, metadata, options.classes)
+    roles = sample_roles(cells, metadata, samples, options.classes)
     kept = np.flatnonzero(_labelled_specimens(cells, roles, samples, context))
     if not len(kept):
         raise InputError(f"No sample has a '{name}'.", option="target")
@@ -97,24 +89,10 @@ def target_of(
     return pd.Series(classes, kept, name=name, dtype=object), roles
 
 
-def _roles(labels: list[str], metadata: TextColumns, classes: Sequence[str]) -> NDArray:
-    """Each sample's role, by its label or its sample type. What the user named as a class is a specimen."""
-    named = set(map(loose_label, classes))
-    types = [cells for heading, cells in metadata.items() if _SAMPLE_TYPE.fullmatch(folded(heading))]
-    roles = np.full(len(labels), Role.SPECIMEN.value, dtype=object)
-    for role, pattern in _ROLE_LABELS.items():
-        for cells in [labels, *types]:
-            fitting = {cell for cell in set(cells) if pattern.fullmatch(folded(cell))}
-            fitting = {cell for cell in fitting if loose_label(cell) not in named}
-            roles[np.array([cell in fitting for cell in cells], dtype=bool)] = role.value
-    return roles
-
-
 def _labelled_specimens(cells: list[str], roles: NDArray, samples: Sequence[str], context: ReadContext) -> NDArray:
     """A mask of the samples to keep, with notices of the others."""
     options = context.options
-    gaps = set() if "+" in cells else _DASHES  # Beside '+', a dash is a result.
-    is_unlabelled = np.array([folded(cell) in NO_LABEL or cell in gaps for cell in cells], dtype=bool)
+    is_unlabelled = unlabelled(cells)
     is_chosen = _in_named_classes(cells, context) if options.classes else ~is_unlabelled
     is_specimen = roles == Role.SPECIMEN.value
 

@@ -26,8 +26,13 @@ def pivot(
     rows, samples = _rows_of_runs(np.array(headed.body.column(sample), dtype=object), feature_cells)
     columns, features = pd.factorize(feature_cells)
     require_cells(len(samples), len(features))
+    measured = measurements(headed.body.take(columns=[value]), [headed.names[value]], context)
     values = np.full((len(samples), len(features)), np.nan)
-    values[rows, columns] = measurements(headed.body.take(columns=[value]), [headed.names[value]], context)[:, 0]
+    values[rows, columns] = measured.values[:, 0]
+    sides = None
+    if measured.sides is not None:
+        sides = np.zeros(values.shape, dtype=np.int8)
+        sides[rows, columns] = measured.sides[:, 0]
 
     metadata = {headed.names[sample]: samples}
     annotations = {}
@@ -40,7 +45,7 @@ def pivot(
         elif cells.groupby(columns).nunique().max() == 1:
             annotations[name] = cells.groupby(columns).first()
     context.agree(samples_in="rows")
-    return Table(values, samples, list(features), metadata, pd.DataFrame(annotations), is_long=True)
+    return Table(values, samples, list(features), metadata, pd.DataFrame(annotations), is_long=True, sides=sides)
 
 
 def _rows_of_runs(samples: NDArray, features: NDArray) -> tuple[NDArray, list[str]]:

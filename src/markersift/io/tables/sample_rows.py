@@ -62,10 +62,14 @@ def table_of_sample_rows(headed: HeadedGrid, context: ReadContext) -> Table:
         context.note(f"Not features, being text, dates or identifiers: {examples(others, 12)}.")
 
     positions = np.flatnonzero(~is_description).tolist()
-    values = measurements(headed.body.take(columns=positions), [titles[position] for position in positions], context)
+    numeric = headed.body.take(columns=positions)
+    values, sides = measurements(numeric, [titles[position] for position in positions], context)
     if binary:
         positions += binary
-        values = np.column_stack([values, *binary.values()])[:, np.argsort(positions)]
+        order = np.argsort(positions)
+        values = np.column_stack([values, *binary.values()])[:, order]
+        if sides is not None:
+            sides = np.pad(sides, [(0, 0), (0, len(binary))])[:, order]
         positions.sort()
     headings = unique([titles[position] for position in descriptions])
     return Table(
@@ -73,6 +77,7 @@ def table_of_sample_rows(headed: HeadedGrid, context: ReadContext) -> Table:
         samples=None if identifier is None else descriptions[identifier],
         features=[titles[position] for position in positions],
         metadata=dict(zip(headings, descriptions.values(), strict=True)),
+        sides=sides,
     )
 
 
