@@ -49,7 +49,7 @@ def test_a_saved_model_predicts_exactly_as_before_from_its_panel_alone(saved, co
 
 @pytest.mark.parametrize("name", ["format-1-table", "format-1-number", "format-2-table"])
 def test_a_stored_model_still_gives_its_predictions_and_does_so_once_saved_again(name, tmp_path):
-    stored = pd.read_csv(STORED / f"{name}.csv")
+    stored = pd.read_csv(STORED / f"{name}.csv").fillna({"warning": ""})
     load_model(STORED / f"{name}.safetensors").save(tmp_path / "again")
     for path in STORED / f"{name}.safetensors", tmp_path / "again":
         model = load_model(path)

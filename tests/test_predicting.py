@@ -65,6 +65,7 @@ def test_ordinary_samples_raise_no_alarm(model, rows):
         (lambda X: X.assign(CRP=X["CRP"] * 18), "in 1 feature of 3: 'CRP'"),
         (lambda X: X.assign(CRP=0), "in 1 feature of 3: 'CRP'.*'not measured'"),
         (lambda X: X.assign(CRP=200), "in 1 feature of 3: 'CRP'.*'not measured'"),
+        (lambda X: X.assign(CRP=np.nan), "No sample has a value for 'CRP'"),
         (lambda X: (X - X.mean()) / X.std(), "standard scores"),
     ],
 )
@@ -326,3 +327,34 @@ def test_a_panel_that_is_off_scale_in_the_validation_cohort_costs_its_score_and_
         finding.warning and "not scored" in finding.text and "'CRP'" in finding.text for finding in study.findings
     )
     assert run_study(TRAINING, validation=validation, allow_off_scale=True, **QUICK).validation.samples == 60
+
+
+def test_a_failed_sample_is_marked_though_one_failed_in_training_too():
+    trained = model_of(Cohort(TRAINING.X.mul([np.nan] + [1] * 119, axis=0), TRAINING.y))
+    failed = NEW.mul([np.nan] + [1] * 59, axis=0)[trained.features]
+    assert trained.predict(failed)["warning"][:2].tolist() == ["Most of the panel is missing", ""]
+
+
+def test_masses_are_taken_from_the_annotations_where_pandas_has_dropped_them(model, tmp_path):
+    first = read(lc_ms(tmp_path / "a", "mzmine", TRAINING.X), samples=TRAINING.y, target="diagnosis")
+    rebuilt = pd.DataFrame(first.X.to_numpy(), first.X.index, first.X.columns)
+    renumbered = read(lc_ms(tmp_path / "b", "mzmine", NEW, SHUFFLED)).X
+    trained = model_of(Cohort(rebuilt, first.y, annotations=first.annotations))
+    np.testing.assert_allclose(trained.outputs(renumbered), model.outputs(NEW))
+    assert "matched by their numbers" in model_of(Cohort(rebuilt, first.y)).doubts(renumbered)[0]
+
+
+def test_odd_validation_samples_are_left_out_and_do_not_stop_the_study():
+    validation = Cohort(NEW.mul([1000] * 20 + [1] * 40, axis=0), TRUTH)
+    assert run_study(TRAINING, validation=validation, **QUICK).validation.samples == 40
+
+
+def test_paths_may_follow_a_list_and_an_input_is_never_written_over(model, command, tmp_path):
+    model.save(tmp_path / "model")
+    NEW.to_csv(tmp_path / "new.csv")
+    status, output, _ = command("predict", "--exclude", "A", tmp_path / "model", "--header", 1, tmp_path / "new.csv")
+    assert (status, len(output.splitlines())) == (0, 61)
+    status, _, messages = command(
+        "predict", tmp_path / "model", tmp_path / "new.csv", "--out", tmp_path / "new.csv", "--overwrite"
+    )
+    assert (status, "one of this command's inputs" in messages) == (2, True)

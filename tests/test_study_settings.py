@@ -46,6 +46,8 @@ def test_the_brier_score_of_many_classes_is_their_mean():
         ("non-survivor", "survivor", None, "non-survivor"),
         ("relapse", "no relapse", None, "relapse"),
         ("Tumour", "Controls", None, "Tumour"),
+        ("T2D", "non-diabetic", None, "T2D"),
+        ("HCC", "NonTumor", None, "HCC"),
         ("yes", "no", None, "yes"),
         ("A", "B", None, "B"),
         ("healthy", "ill", "HEALTHY", "healthy"),

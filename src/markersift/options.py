@@ -34,6 +34,8 @@ class Option:
         The only values allowed, if any.
     several : bool
         Whether it takes a list. One value alone then stands for a list of one.
+    one_a_flag : bool
+        Whether the command line repeats the flag for each item of that list, as for paths.
     least : int or None
         For a whole number, the lowest allowed.
     flag : str or None
@@ -47,6 +49,7 @@ class Option:
     metavar: str = "NAME"
     choices: tuple[str, ...] = ()
     several: bool = False
+    one_a_flag: bool = False
     least: int | None = None
     flag: str | None = None
     python_only: bool = False

@@ -54,7 +54,9 @@ def _argparse_keywords(default: object, declared: Option) -> dict[str, Any]:
         keywords["metavar"] = "|".join(declared.choices)
     if default not in (None, ()):
         keywords["help"] += f" [default: {default}]"
-    if declared.several:
+    if declared.one_a_flag:
+        keywords["action"] = "append"
+    elif declared.several:
         keywords |= {"nargs": "+", "action": "extend"}
     return keywords
 
@@ -70,13 +72,15 @@ def _add_arguments(parser: ArgumentParser, command: Command) -> None:
                 group.add_argument(declared.flag or flag(name), dest=name, **keywords)
 
 
-def _recover_paths(values: dict[str, Any], names: Sequence[str]) -> None:
+def _recover_paths(values: dict[str, Any], names: Sequence[str], arguments: list[str]) -> None:
     """In '--classes A B data.csv' the list swallows the path. If a path is lacking, take it back."""
-    lists = [value for value in values.values() if isinstance(value, list)]
-    for words in reversed(lists):
-        lacking = [name for name in names if name not in values]
-        while lacking and len(words) > 1 and Path(words[-1]).exists():
-            values[lacking.pop()] = words.pop()
+    paths = [values.pop(name) for name in names if name in values]
+    for words in values.values():
+        while len(paths) < len(names) and isinstance(words, list) and len(words) > 1:
+            if not (isinstance(words[-1], str) and Path(words[-1]).exists()):
+                break
+            paths.append(words.pop())
+    values.update(zip(names, sorted(paths, key=arguments.index), strict=False))
 
 
 def parse(commands: dict[str, Command], arguments: list[str]) -> tuple[Command, Given]:
@@ -96,7 +100,7 @@ def parse(commands: dict[str, Command], arguments: list[str]) -> tuple[Command, 
         _add_arguments(parsers[name], command)
     values = vars(parser.parse_args(arguments or ["--help"]))
     command = commands[values["command"]]
-    _recover_paths(values, command.paths)
+    _recover_paths(values, command.paths, arguments)
     if lacking := [name.upper() for name in command.paths if name not in values]:
         parsers[values["command"]].error(f"the following arguments are required: {', '.join(lacking)}")
     if "covariates" in values:  # Models are often written "age,sex".

@@ -56,6 +56,7 @@ class ReadOptions:
         parse=path_or_frame,
         metavar="SHEET",
         several=True,
+        one_a_flag=True,
     )
     groups: str | None = option(
         None,

@@ -5,7 +5,7 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -55,8 +55,11 @@ def replacing(path: str | Path) -> Iterator[Path]:
             draft.replace(target)
 
 
-def require_unused(path: Path | None, overwrite: bool) -> None:
-    """Before any work is done, refuse a file that cannot be written, or that would be written over unasked."""
+def require_unused(path: Path | None, overwrite: bool, inputs: Iterable[object] = ()) -> None:
+    """Before any work is done, refuse a file that cannot be written, or that would be written over unasked.
+
+    One of the command's own `inputs` is never written over.
+    """
     if path is None:
         return
     with _blaming(path):
@@ -64,6 +67,8 @@ def require_unused(path: Path | None, overwrite: bool) -> None:
             return
         with _scratch_folder(_writable_target(path).parent):
             pass
+    if path.exists() and any(isinstance(one, Path) and one.exists() and one.samefile(path) for one in inputs):
+        raise InputError(f"{path} is one of this command's inputs. Choose another --out.", option="out")
     if path.exists() and not overwrite:
         raise InputError(f"{path} already exists. Choose another --out, or give --overwrite.", option="overwrite")
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from markersift.errors import InputError
 from markersift.io.cohort import Cohort
-from markersift.io.identities import NUMBERED_FEATURE
+from markersift.io.identities import NUMBERED_FEATURE, identities_from_annotations
 from markersift.io.names import folded
 from markersift.io.provenance import Expected, Provenance
 from markersift.model.mass_matching import Ion, IonIndex, match_ion
@@ -88,6 +88,10 @@ class Inputs:
     def of(cls, cohort: Cohort) -> Self:
         """All the features of a training cohort."""
         provenance = Provenance.of(cohort.X)
+        if not provenance.identities:  # pandas drops them when tables are joined, but the annotations may have them.
+            found = identities_from_annotations(list(cohort.X.columns), cohort.annotations.reindex(cohort.X.columns))
+            identities = {name: one for name, one in zip(cohort.X.columns, found, strict=False) if one}
+            provenance = replace(provenance, identities=identities)
         if cohort.zeros_are_missing:
             zeros = "missing"
         elif provenance.zeros == "keep" or (cohort.X == 0).any(axis=None):
@@ -165,6 +169,12 @@ class Inputs:
                 choices=[trained.quantity],
             )
 
+    def matched_by_number(self, X: pd.DataFrame) -> list[str]:
+        """The features that are only numbered here, though new data knows them by m/z."""
+        new = Provenance.of(X).identities
+        unknown = [name for name in self.features if name not in self.provenance.identities]
+        return [name for name in unknown if "mz" in new.get(name, {}) and NUMBERED_FEATURE.fullmatch(name)]
+
     def label(self, name: str) -> str:
         """A feature's name, with what it is where the name does not say."""
         identity = self.provenance.identities.get(name, {})
@@ -195,8 +205,8 @@ class Inputs:
             case Problem.NO_IDENTITIES:
                 return InputError(
                     f"The model knows its features by m/z and retention time ({listed}), and this data gives neither. "
-                    "Give the tool's own export, or add them with --annotations. If the features are numbered just as "
-                    "in training, give --match-by-name.",
+                    "Give the tool's own export, or to predict add them with --annotations. If the features are "
+                    "numbered just as in training, give --match-by-name.",
                     option="match_by_name",
                 )
 

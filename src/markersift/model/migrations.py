@@ -14,6 +14,9 @@ from markersift.preprocess.peaks import Peaks
 _WILD_DEVIATIONS = 12
 _ODD_LEVEL = 5
 _TIE_SHARE = 0.75
+# A logarithm whose floor lies this many standard deviations below its mean had few zeros, and so few ties.
+_LOW_FLOOR = 2
+_CONTINUOUS_TIE_SHARE = 0.4
 # A study had at least so many samples in each class.
 _LEAST_COUNT = 5
 # No fitted value comes near this, while a changed bit of an exponent usually goes far beyond it.
@@ -63,6 +66,8 @@ def _usual_values(facts: dict[str, Any], arrays: dict[str, NDArray]) -> dict[str
     class_reach = reach * spread
     median = centre.copy()
     median[logged] = np.exp2(centre[logged])
+    log_floor = np.log2(np.where(logged, arrays["rules.floor"], np.nan))
+    has_common_zeros = ~(log_floor < centre - _LOW_FLOOR * spread)
     return {
         "logged": logged,
         "zero_is_usual": np.ones(len(centre), dtype=bool),
@@ -72,12 +77,13 @@ def _usual_values(facts: dict[str, Any], arrays: dict[str, NDArray]) -> dict[str
         "spread": spread,
         "low_centre": centre - class_reach,
         # Where zeros were common they lowered the mean, and the floor is half the median of the other values.
-        "high_centre": np.fmax(centre, np.log2(2 * np.where(logged, arrays["rules.floor"], np.nan))) + class_reach,
+        "high_centre": np.fmax(centre, log_floor + 1) + class_reach,
         "least_spread": np.zeros(len(centre)),
         "least_count": np.full(len(centre), _LEAST_COUNT / rarest),
         "lowest": np.where(logged, -np.inf, centre - _WILD_DEVIATIONS * spread),
         "highest": centre + _WILD_DEVIATIONS * spread,
-        "tie_share": np.full(len(centre), _TIE_SHARE),
+        "tie_share": np.where(has_common_zeros, _TIE_SHARE, _CONTINUOUS_TIE_SHARE),
+        "missing_share": np.full(len(centre), _TIE_SHARE),
         "level_limits": np.array([-_ODD_LEVEL, _ODD_LEVEL]),
         "level_centres": np.array([-reach, reach]),
         "level_spread": 1.0,

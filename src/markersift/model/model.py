@@ -142,6 +142,9 @@ class Model:
         check = check_panel(measured.X, self.features, self.usual_values)
         if not settings.allow_off_scale:
             check.require_scale()
+        if X.shape[1] > len(self.features):  # Lacking the whole panel may be usual, but lacking everything is not.
+            for row in np.flatnonzero(X.isna().all(axis=1)):
+                check.warnings[row] = "Every value is missing"
         prepared = self.preparation.only(Stage.PREPARING).apply(measured)
         predictions = self.predictor.predict(prepared.X, self.outcome)
         table = self.table(predictions, X.index)
@@ -182,8 +185,16 @@ class Model:
         if (gaps := np.isnan(values)).any():
             names = np.array(self.features)[gaps.any(0)]
             doubts.append(f"Filled {counted(gaps.sum(), 'missing value')} as in training, in {examples(names)}.")
+        is_sparse = (2 * gaps.sum(1) > len(self.features)) & ~np.array(check.warnings, dtype=object).astype(bool)
+        if is_sparse.any():
+            doubts.append(f"Most of the panel is missing for {examples(X.index[is_sparse])}.")
         if self.inputs.provenance.zeros == "keep" and Provenance.of(X).zeros == "missing":
             doubts.append(Notice("Zeros were measurements in training, but were read as missing here.", "zeros"))
+        if numbered := self.inputs.matched_by_number(X):
+            doubts.append(
+                f"The model does not know the m/z of {examples(numbered)}, so they were matched by their numbers. That "
+                "is right only if both tables come from one processing run. Run the study again from the tool's export."
+            )
         if check.refusal:
             return [*doubts, check.refusal]
         if check.shifted:

@@ -58,11 +58,11 @@ def _base_of_logarithms(raw: NDArray, logarithms: NDArray) -> str | None:
     return best if errors[best] < _LOGARITHM_SLACK else None
 
 
-def _likely_cause(values: pd.DataFrame, new_medians: NDArray, old_medians: NDArray) -> str:
+def _likely_cause(values: pd.DataFrame, new_medians: NDArray, old_medians: NDArray, had_zeros: bool) -> str:
     """A sentence on what may have happened to the features in `values`."""
     if len(values) > 1 and (values.nunique() == 1).all():
         return "One value throughout usually stands for 'not measured'."
-    if (values == 0).mean(axis=None) > 1 / 2:
+    if not had_zeros and (values == 0).mean(axis=None) > 1 / 2:
         return "Zeros may stand for missing values here (--zeros missing)."
     if (values.mean().abs() < _STANDARD_SLACK).all() and ((values.std() - 1).abs() < _STANDARD_SLACK).all():
         return "They look like standard scores, and the training values were not."
@@ -84,10 +84,11 @@ def _refusal(values: NDArray, names: NDArray, usual: UsualValues, off: NDArray) 
     old_medians = usual.median[off]
     compared = zip(names[off], new_medians, old_medians, strict=True)
     details = [f"'{name}' (typically {new:.3g} here and {old:.3g} in training)" for name, new, old in compared]
+    cause = _likely_cause(frame, new_medians, old_medians, bool(usual.zero_is_usual[off].all()))
     rest = f" and {len(details) - _MOST_NAMED:,} more" if len(details) > _MOST_NAMED else ""
     return (
         f"The data is not on the scale of the training data, in {counted(len(details), 'feature')} of {len(names):,}: "
-        f"{', '.join(details[:_MOST_NAMED])}{rest}. {_likely_cause(frame, new_medians, old_medians)}"
+        f"{', '.join(details[:_MOST_NAMED])}{rest}. {cause}"
     )
 
 
@@ -110,10 +111,15 @@ def shifted_features(values: NDArray, usual: UsualValues) -> NDArray:
 
 
 def check_table(values: NDArray, features: Sequence[str], usual: UsualValues) -> ScaleCheck:
-    """Judge a whole table before its panel is known. It is off scale if most of its features are."""
-    shifted = shifted_features(values, usual)
-    is_off = shifted.mean() > 1 / 2
-    return ScaleCheck(_refusal(values, np.array(features), usual, shifted) if is_off else None, [], [])
+    """Judge a whole table before its panel is known. It is off scale only if any panel would be.
+
+    Odd samples are left to `check_panel`, which marks them, unless they are most of the table.
+    """
+    wild = usual.wild_cells(values)
+    is_odd = (wild.mean(1) > 1 / 2) | (usual.odd_levels(values) != 0)
+    ordinary = values if is_odd.mean() > 1 / 2 else values[~is_odd]
+    far = usual.moved(ordinary, FAR) | (wild.mean(0) > 1 / 2)
+    return ScaleCheck(_refusal(values, np.array(features), usual, far) if far.mean() > 1 / 2 else None, [], [])
 
 
 def check_panel(values: NDArray, features: Sequence[str], usual: UsualValues) -> ScaleCheck:
@@ -126,6 +132,9 @@ def check_panel(values: NDArray, features: Sequence[str], usual: UsualValues) ->
     warnings = [_row_warning(values[row], names, wild[row], levels[row], usual) for row in range(len(values))]
     is_odd = wild.any(1) | (levels != 0)
 
+    if (unmeasured := usual.unmeasured(values)).any():
+        text = f"No sample has a value for {examples(names[unmeasured])}, which the training samples had."
+        return ScaleCheck(f"{text} It may not have been measured, or be written as zeros.", warnings, [])
     if is_odd.mean() > 1 / 2 and is_odd.sum() >= _FEWEST_ODD_TO_REFUSE:
         off = shifted_features(values, usual)
         return ScaleCheck(_refusal(values, names, usual, off if off.any() else ~off), warnings, [])

@@ -26,10 +26,10 @@ _NEGATIVE_DEVIATIONS = 0.25
 # standard deviations, and in standard scores.
 _ODD_LEVEL_DEVIATIONS = 2.5
 _ODD_LEVEL_SCORES = 1.0
-# A whole cohort's level is off beyond every class's by the larger of these, plus so many standard errors.
+# A whole cohort's level is off beyond every class's by the largest of these. The last is in standard errors.
 _OFF_LEVEL_DEVIATIONS = 1.5
 _OFF_LEVEL_SCORES = 1.25
-_OFF_LEVEL_Z = 3
+_OFF_LEVEL_Z = 6
 
 
 class Shift(NamedTuple):
@@ -52,11 +52,14 @@ SHIFTED = Shift(deviations=1.5, fold=2.5, deviations_with_fold=0, z=4)
 
 # Values without a natural zero show other units by their spread, which must have shrunk this many times.
 _SHRINKAGE = 5
+# Fewer values say too little of a spread. A feature with fewer in training is taken to have any.
 _FEWEST_FOR_A_SPREAD = 10
 # More negative values than these are no longer a few odd samples.
 _FEWEST_NEGATIVE = 3
 _NEGATIVE_SHARE = 0.1
-# A feature is stuck if chance would make all its new values equal less often than this.
+# This share of the training samples show how many gaps are ordinary. The rest may have failed.
+_USUAL_SAMPLES = 0.9
+# A feature is stuck, or unmeasured, if chance would make all its new values equal, or missing, less often than this.
 _STUCK_P_VALUE = 1e-6
 
 
@@ -86,14 +89,18 @@ def _levels(scaled: pd.DataFrame, centre: NDArray, spread: NDArray) -> NDArray:
     return scores.sum(1) / max(scores.shape[1], 1)
 
 
+def _generous_share(count: NDArray, total: NDArray) -> NDArray:
+    """Two more of each keep a small group's share from looking certain."""
+    return (count + 2) / (total + 2)
+
+
 def _tie_shares(values: NDArray, groups: NDArray) -> NDArray:
     """For each column, a generous estimate of the share that its commonest value has in any one group."""
     shares = np.zeros(values.shape[1])
     for group in np.unique(groups):
         for position, column in enumerate(values[groups == group].T):
             counts = np.unique(column[~np.isnan(column)], return_counts=True)[1]
-            # Agresti and Coull's added successes keep a small group's share from looking certain.
-            shares[position] = max(shares[position], (counts.max(initial=0) + 2) / (counts.sum() + 2))
+            shares[position] = max(shares[position], _generous_share(counts.max(initial=0), counts.sum()))
     return shares
 
 
@@ -118,6 +125,8 @@ class UsualValues:
         Beyond these a value is wild.
     tie_share : ndarray
         How often, at most, a class takes one single value.
+    missing_share : ndarray
+        How often, at most, a class lacks it.
     level_limits : ndarray of shape (2,)
         Beyond these a sample's level is odd.
     level_centres : ndarray of shape (2,)
@@ -125,7 +134,7 @@ class UsualValues:
     level_spread : float
         The largest standard deviation of the levels in a class.
     most_missing : float
-        The largest share of the features that a training sample lacked.
+        The share of the features that an ordinary training sample may lack.
     """
 
     logged: NDArray
@@ -141,6 +150,7 @@ class UsualValues:
     lowest: NDArray
     highest: NDArray
     tie_share: NDArray
+    missing_share: NDArray
     level_limits: NDArray
     level_centres: NDArray
     level_spread: float
@@ -156,7 +166,7 @@ class UsualValues:
         scaled = _on_scale(values, logged, zero_is_usual)
         by_group = scaled.groupby(groups)
         centre = scaled.mean().to_numpy()
-        spread = scaled.std().where(lambda one: one > 0, np.inf).to_numpy()
+        spread = scaled.std().where((scaled.std() > 0) & (scaled.count() >= _FEWEST_FOR_A_SPREAD), np.inf).to_numpy()
         caution = np.sqrt(1 + _SAMPLES_TO_KNOW_A_RANGE / scaled.count().clip(lower=1).to_numpy())
         width = (scaled.max() - scaled.min()).to_numpy()
         margin = caution * np.maximum(_WILD_DEVIATIONS * spread, _WILD_RANGES * width)
@@ -166,6 +176,7 @@ class UsualValues:
         lowest[logged & zero_is_usual] = np.log2(np.finfo(float).tiny)
         levels = _levels(scaled, centre, spread)
         level_margin = max(_ODD_LEVEL_DEVIATIONS * levels.std(), _ODD_LEVEL_SCORES)
+        gaps_by_group = pd.DataFrame(np.isnan(values)).groupby(groups)
         levels_by_group = pd.Series(levels).groupby(groups)
         return cls(
             logged=logged,
@@ -181,10 +192,11 @@ class UsualValues:
             lowest=lowest,
             highest=scaled.max().to_numpy() + margin,
             tie_share=_tie_shares(values, groups),
+            missing_share=_generous_share(gaps_by_group.sum().to_numpy(), gaps_by_group.count().to_numpy()).max(0),
             level_limits=np.array([levels.min() - level_margin, levels.max() + level_margin]),
             level_centres=levels_by_group.mean().agg(["min", "max"]).to_numpy(),
             level_spread=float(levels_by_group.std().max()),
-            most_missing=float(np.isnan(values).sum(1).max() / max(len(features), 1)),
+            most_missing=float(np.quantile(np.isnan(values).sum(1), _USUAL_SAMPLES) / max(len(features), 1)),
         )
 
     @property
@@ -210,7 +222,7 @@ class UsualValues:
         level = _levels(self._scaled(values), self.centre, self.spread).mean()
         excess = max(level - self.level_centres[1], self.level_centres[0] - level)
         allowed = max(_OFF_LEVEL_SCORES, _OFF_LEVEL_DEVIATIONS * self.level_spread)
-        return bool(excess > allowed + _OFF_LEVEL_Z * self.level_spread / np.sqrt(len(values)))
+        return bool(excess > max(allowed, _OFF_LEVEL_Z * self.level_spread / np.sqrt(len(values))))
 
     def moved(self, values: NDArray, shift: Shift) -> NDArray:
         """Which features' means lie at least so far beyond every class's."""
@@ -234,6 +246,10 @@ class UsualValues:
         negative = pd.DataFrame(values).where(self.wild_cells(values) & (values < 0))
         distinct = negative.nunique().to_numpy()
         return self.never_negative & (distinct >= max(_FEWEST_NEGATIVE, _NEGATIVE_SHARE * len(values)))
+
+    def unmeasured(self, values: NDArray) -> NDArray:
+        """Which features are missing throughout, though they hardly could be by chance."""
+        return np.isnan(values).all(0) & (self.missing_share ** len(values) < _STUCK_P_VALUE)
 
     def stuck(self, values: NDArray) -> NDArray:
         """Which features have one value throughout, though they hardly could by chance."""

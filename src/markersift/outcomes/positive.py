@@ -14,6 +14,8 @@ _CONTROL = re.compile(
     r"|hc|no|none",
     re.I,
 )
+_NEGATION = re.compile(r"(?:non|not|no)\W*(.+)")
+_ILLNESS = re.compile(r"disease|cancer|tumou?r|malignan|diabet|infect|relaps|recurr|metasta|affected|case|severe")
 
 
 def _named(names: list[str], positive: str) -> int:
@@ -35,9 +37,11 @@ def _guessed(classes: NDArray, shares: NDArray) -> tuple[int, str]:
     if sum(are_controls) == 1:
         control = are_controls.index(True)
         return 1 - control, f"'{classes[control]}' reads like a control"
+    negations = [_NEGATION.fullmatch(name) for name in names]
     for case, control in (0, 1), (1, 0):
-        if re.fullmatch(rf"(no|non|not)\W*{re.escape(names[case])}", names[control]) and not are_controls[case]:
-            return case, f"'{classes[control]}' is its absence"
+        negated = negations[control]
+        if negated and not negations[case] and (negated[1] == names[case] or _ILLNESS.match(negated[1])):
+            return case, f"'{classes[control]}' reads like its absence"
     if shares[0] == shares[1]:
         return 1, "it comes later in the alphabet"
     return int(shares.argmin()), "it is the rarer"

@@ -26,7 +26,12 @@ class ValidationFiles:
 
     validate: Path | None = option(None, "A separate cohort for the final model.", parse=Path, metavar="DATA")
     validate_samples: tuple[Path, ...] = option(
-        (), "Its sample sheet, by default that of --samples.", parse=Path, metavar="SHEET", several=True
+        (),
+        "Its sample sheet, by default that of --samples.",
+        parse=Path,
+        metavar="SHEET",
+        several=True,
+        one_a_flag=True,
     )
 
     def __post_init__(self) -> None:

@@ -41,7 +41,7 @@ def read_spectra(path: Path, ppm: float, context: ReadContext) -> tuple[Table, d
     The metadata columns are `file`, `folder` (the first folder in which the spectra differ) and, for Bruker's, `spot`.
     """
     contents = _read_contents(path, ppm, context)
-    _require_spectra(contents)
+    _require_spectra(contents, context)
     files = sorted(contents.spectra)
     centroided = sum(spectrum.is_centroided for spectrum in contents.spectra.values())
     bins, values = _stacked(contents.spectra, files)
@@ -91,13 +91,15 @@ def _read_contents(path: Path, ppm: float, context: ReadContext) -> _Contents:
     return contents
 
 
-def _require_spectra(contents: _Contents) -> None:
+def _require_spectra(contents: _Contents, context: ReadContext) -> None:
     if contents.spectra:
         return
     message = "It holds no mzML, mzXML, Bruker or two-column text spectra."
     if contents.empty:
         message = f"Its spectra are empty: {examples(contents.empty)}."
-    if contents.tables:
+    if context.expected is not None and context.expected.bin_ppm is not None:
+        message += " The model was trained on raw spectra, and needs those."
+    elif contents.tables:
         message += f" To read a table, name its file, such as {examples(contents.tables, 2)}."
     raise InputError(message)
 
