@@ -1,10 +1,12 @@
 """What is known of each sample besides its measurements. It travels with the rows through every split."""
 
+from collections import defaultdict
 from dataclasses import dataclass, fields, replace
 from enum import StrEnum
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from markersift.outcomes import Outcome
@@ -30,6 +32,8 @@ class SampleInfo:
         Numbers, with NaN for gaps. There may be no columns.
     batches : ndarray of shape (samples,) or None
         Each sample's batch or site, by name.
+    sites : ndarray of shape (samples,) or None
+        Where each of them is to be held out in turn: each sample's site, by name.
     run_order : ndarray of shape (samples,) or None
         The order of injection, with NaN for gaps.
     roles : ndarray of shape (samples,)
@@ -39,6 +43,7 @@ class SampleInfo:
     subjects: NDArray
     covariates: NDArray
     batches: NDArray | None = None
+    sites: NDArray | None = None
     run_order: NDArray | None = None
     roles: NDArray
 
@@ -58,6 +63,12 @@ class SampleInfo:
     @property
     def n_subjects(self) -> int:
         return int(self.subjects.max(initial=-1)) + 1
+
+    def batch_masks(self) -> list[NDArray]:
+        """Which samples are in each batch. Without batches, all are in one."""
+        if self.batches is None:
+            return [np.ones(len(self), dtype=bool)]
+        return [self.batches == name for name in np.unique(self.batches)]
 
     def take(self, rows: NDArray) -> Self:
         """The samples at some positions or under a mask, with their subjects numbered afresh."""
@@ -100,15 +111,22 @@ class Design(SampleInfo):
         return np.concatenate(masks)
 
     def permuted(self, random: np.random.Generator) -> Self:
-        """Shuffle the outcome by subject. Where it varies within subjects, only those of one size trade places."""
-        subjects = self.subjects
-        first_rows = np.unique(subjects, return_index=True)[1]
-        if np.array_equal(self.outcome.values[first_rows[subjects]], self.outcome.values):
-            donors = random.permutation(first_rows)[subjects]
-        else:
-            sizes = np.bincount(subjects)[subjects]
-            receivers = np.lexsort((subjects, sizes))
-            order_within = random.random(len(subjects))
-            order_of_subjects = random.permutation(self.n_subjects)[subjects]
-            donors = np.lexsort((order_within, order_of_subjects, sizes))[receivers.argsort()]
+        """Shuffle the outcome so that the design stays as it is: within batches, and by subject.
+
+        Subjects with one outcome trade it with others of the same batches. Where it varies within a subject, as in
+        pairs, it is shuffled there, and the subject trades only with others that have as many samples in each batch.
+        """
+        batches = np.zeros(len(self), dtype=int) if self.batches is None else pd.factorize(self.batches)[0]
+        in_order = np.lexsort((batches, self.subjects))
+        rows_of = np.split(in_order, np.bincount(self.subjects).cumsum()[:-1])
+        alike = defaultdict(list)
+        for rows in rows_of:
+            values = self.outcome.values[rows]
+            varies = bool((values != values[0]).any())
+            alike[varies, tuple(batches[rows] if varies else np.unique(batches[rows]))].append(rows)
+        donors = np.empty(len(self), dtype=int)
+        for (varies, _), subjects in alike.items():
+            for rows, other in zip(subjects, random.permutation(len(subjects)), strict=True):
+                given = subjects[other]
+                donors[rows] = given[np.lexsort((random.random(len(given)), batches[given]))] if varies else given[0]
         return replace(self, outcome=self.outcome.take(donors))

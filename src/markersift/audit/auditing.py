@@ -1,24 +1,34 @@
 """From a cohort to its design, with everything that the audit finds on the way."""
 
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
-from markersift.audit.confounding import audit_batches, audit_gaps
-from markersift.audit.design_columns import batches_of, covariates_of, require_column, run_order_of
+from markersift.audit.batches import BATCH_NAME, audit_run_order, batch_columns, could_be_batches, require_separable
+from markersift.audit.codes import without_codes
+from markersift.audit.confounding import audit_batches, audit_gaps, unadjusted_columns
+from markersift.audit.design_columns import covariates_of, require_column, sites_of
 from markersift.audit.leaks import audit_descriptions, audit_features
-from markersift.audit.settings import DesignSettings
+from markersift.audit.settings import NONE, DesignSettings
 from markersift.audit.subjects import find_subjects
 from markersift.design import Design, SampleInfo
 from markersift.errors import InputError
-from markersift.io.cohort import Cohort
+from markersift.io.censoring import with_sides
+from markersift.io.cohort import Cohort, ReferenceSamples
 from markersift.io.names import find
 from markersift.io.provenance import Provenance
+from markersift.io.sample_info import RunColumns, batches_of, run_order_of
 from markersift.matrices import refuse_non_finite, refuse_text
 from markersift.notices import Finding, Notice
 from markersift.outcomes import outcome_of
 from markersift.preprocess.dataset import Dataset
+from markersift.preprocess.settings import PreparationSettings
+from markersift.preprocess.steps.codes import CodesAsMissing
+from markersift.prose import examples
+
+Part = TypeVar("Part", Cohort, ReferenceSamples)
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,10 @@ class Audit:
         The same values as arrays, with their design.
     target : str
         The outcome's name.
+    run_columns : RunColumns
+        Those that gave the design's batches and run order.
+    unadjusted : list of str
+        Columns of age or sex that follow the outcome, and are not covariates.
     guesses : list of Notice
     findings : list of Finding
     """
@@ -40,12 +54,14 @@ class Audit:
     cohort: Cohort
     data: Dataset[Design]
     target: str
+    run_columns: RunColumns
+    unadjusted: list[str]
     guesses: list[Notice]
     findings: list[Finding]
 
 
 def _with_design_columns_set_aside(cohort: Cohort, settings: DesignSettings) -> tuple[Cohort, DesignSettings]:
-    """Move covariates and the batch from the features to the metadata, and spell them as the cohort does."""
+    """Move the design's columns from the features to the metadata, and spell them as the cohort does."""
     described = [str(name) for name in cohort.metadata]
     features = list(cohort.X.columns)
 
@@ -56,13 +72,22 @@ def _with_design_columns_set_aside(cohort: Cohort, settings: DesignSettings) -> 
     settings = replace(
         settings,
         covariates=tuple(dict.fromkeys(spelling(name, "covariates") for name in settings.covariates)),
-        batch=settings.batch and spelling(settings.batch, "batch"),
+        batch=settings.batch if settings.batch in (None, NONE) else spelling(settings.batch, "batch"),
+        run_order=settings.run_order and spelling(settings.run_order, "run_order"),
+        hold_out=settings.hold_out and spelling(settings.hold_out, "hold_out"),
         keep=tuple(require_column(name, features, "keep") for name in settings.keep),
     )
-    metadata = cohort.metadata.rename(columns=str)
-    moved = [name for name in settings.design_columns if name in cohort.X]
-    metadata = metadata.assign(**{name: cohort.X[name].to_numpy() for name in moved if name not in metadata})
-    return replace(cohort, X=cohort.X.drop(columns=moved) if moved else cohort.X, metadata=metadata), settings
+    numbered_batches = [name for name in filter(BATCH_NAME.fullmatch, features) if could_be_batches(cohort.X[name])]
+    moved = [*settings.design_columns, *(name for name in numbered_batches if name not in settings.keep)]
+
+    def with_columns_moved(part: Part) -> Part:
+        metadata = part.metadata.rename(columns=str)
+        own = [name for name in dict.fromkeys(moved) if name in part.X]
+        metadata = metadata.assign(**{name: part.X[name].to_numpy() for name in own if name not in metadata})
+        return replace(part, X=part.X.drop(columns=own) if own else part.X, metadata=metadata)
+
+    references = cohort.references and with_columns_moved(cohort.references)
+    return replace(with_columns_moved(cohort), references=references), settings
 
 
 def _as_numbers(X: pd.DataFrame) -> pd.DataFrame:
@@ -75,55 +100,77 @@ def _as_numbers(X: pd.DataFrame) -> pd.DataFrame:
     return X
 
 
-def _references(cohort: Cohort, batch: str | None) -> Dataset[SampleInfo] | None:
+def _references(cohort: Cohort, columns: RunColumns) -> Dataset[SampleInfo] | None:
     """The QC samples and blanks, with the cohort's columns."""
     if cohort.references is None:
         return None
-    X = cohort.references.X.reindex(columns=cohort.X.columns).to_numpy()
-    known = SampleInfo.of(
-        len(X),
-        roles=cohort.references.roles.to_numpy(str),
-        batches=batches_of(cohort.references.metadata, batch),
-        run_order=run_order_of(cohort.references.metadata),
-    )
+    X = with_sides(cohort.references.X.reindex(columns=cohort.X.columns))
+    known = columns.read(cohort.references.roles.to_numpy(str), cohort.references)
     return Dataset(X, known, bins=cohort.bins, zeros_are_missing=cohort.zeros_are_missing)
 
 
+def _without_leaks(cohort: Cohort, design: Design, keep: tuple[str, ...]) -> tuple[Cohort, list[Finding]]:
+    kept, findings = audit_features(cohort.X, design, keep, Provenance.of(cohort.X).is_export)
+    if not kept.any():
+        raise InputError(f"No feature is left. {findings[0].text}", option="keep")
+    return cohort if kept.all() else replace(cohort, X=cohort.X.loc[:, kept]), findings
+
+
+def _unadjusted_findings(names: list[str]) -> list[Finding]:
+    text = f"The outcome goes with {examples(names)}, which the markers were not adjusted for and may only reflect."
+    return [Finding(Notice(text, "covariates", names), True)] if names else []
+
+
 def audit_cohort(cohort: Cohort, settings: DesignSettings) -> Audit:
-    """Check a cohort, find its subjects, and take out what must not be a feature."""
+    """Check a cohort, find its design, and take out what must not be a feature."""
     if cohort.y is None:
         raise InputError("Name the column to explain with --target.", option="target")
     target = "outcome" if cohort.y.name in (None, "") else str(cohort.y.name)
     outcome, guesses = outcome_of(cohort.y, settings.task).with_positive(settings.positive)
     cohort, settings = _with_design_columns_set_aside(cohort, settings)
-    cohort = replace(cohort, X=_as_numbers(cohort.X))
+    # Every bin of a spectrum is a measurement, and its only gaps are the ends of its range.
+    is_table = cohort.bins is None
+    X = _as_numbers(cohort.X)
+    codes: list[float] = []
+    if is_table and CodesAsMissing.switch not in settings.skip:
+        X, codes, notices = without_codes(X)
+        guesses += notices
+    cohort = replace(cohort, X=X)
 
+    descriptions = cohort.metadata.drop(columns=target if is_table else [target, "folder"], errors="ignore")
+    if target in settings.design_columns:
+        raise InputError(f"'{target}' is the target, so it cannot also be part of the design.", option="target")
+    batches, notices = batch_columns(cohort.metadata.drop(columns=target, errors="ignore"), settings, outcome)
+    guesses += notices
     subjects, subject_findings = find_subjects(cohort, outcome)
     design = Design.of(
         len(subjects),
         outcome=outcome,
         subjects=subjects,
         covariates=covariates_of(cohort.metadata, settings.covariates),
-        batches=batches_of(cohort.metadata, settings.batch),
-        run_order=run_order_of(cohort.metadata),
+        batches=batches_of(cohort.metadata, batches),
+        sites=sites_of(cohort.metadata, settings.hold_out),
+        run_order=run_order_of(cohort.metadata, settings.run_order),
     )
-    descriptions = cohort.metadata.drop(columns=[target, "folder"] if cohort.bins else target, errors="ignore")
-    batches, findings = audit_batches(descriptions, settings.batch, design)
-    # Every bin of a spectrum is a measurement, and its only gaps are the ends of its range.
-    if cohort.bins is None:
-        is_export = Provenance.of(cohort.X).is_export
-        kept, leaks = audit_features(cohort.X, design, settings.keep, is_export)
-        if not kept.any():
-            raise InputError(f"No feature is left. {leaks[0].text}", option="keep")
-        cohort = cohort if kept.all() else replace(cohort, X=cohort.X.loc[:, kept])
-        findings += [*audit_gaps(cohort.X, batches, design), *leaks]
+    order_columns = list(filter(None, [settings.run_order]))
+    require_separable(design, {"batch": batches, "covariates": list(settings.covariates), "run_order": order_columns})
+
+    indicators, findings = audit_batches(descriptions, batches, design)
+    unadjusted = unadjusted_columns(cohort, [target, *settings.covariates], design)
+    findings += _unadjusted_findings(unadjusted) + audit_run_order([*descriptions, *cohort.X.columns], settings)
+    if is_table:
+        cohort, leaks = _without_leaks(cohort, design, settings.keep)
+        findings += [*audit_gaps(cohort.X, indicators, design), *leaks]
     findings += [*audit_descriptions(descriptions, outcome), *subject_findings]
 
+    run_columns = RunColumns(batches, settings.run_order)
     data = Dataset(
-        np.ascontiguousarray(cohort.X.to_numpy()),
+        np.ascontiguousarray(with_sides(cohort.X)),
         design,
-        _references(cohort, settings.batch),
+        _references(cohort, run_columns),
         cohort.bins,
         zeros_are_missing=cohort.zeros_are_missing,
+        missing_codes=tuple(codes),
+        settings=PreparationSettings(normalise=settings.normalise, skip=settings.skip),
     )
-    return Audit(cohort, data, target, guesses, findings)
+    return Audit(cohort, data, target, run_columns, unadjusted, guesses, findings)

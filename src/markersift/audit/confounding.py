@@ -1,34 +1,33 @@
-"""The audit of the design: batches and missing values that follow the outcome."""
+"""The audit of the design: batches, age, sex and missing values that follow the outcome."""
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import chdtrc
 
+from markersift.audit.batches import BATCH_NAME
 from markersift.design import Design
+from markersift.io.cohort import Cohort
+from markersift.io.sample_info import labels_of
+from markersift.io.tables.typed import numbers_in
 from markersift.notices import Finding
 from markersift.outcomes.base import Levels
 from markersift.prose import examples
-from markersift.stats.association import explained_variance
+from markersift.stats.association import explained_variance, follows
 
-_BATCH = re.compile(
-    r"(.*[\W_])?(batch|site|origin|centre|center|lab|plate|cohort|hospital|instrument)([\W_]?id)?", re.I
-)
-# A warning needs both: an association large enough to matter, and one that chance gives in 1 cohort of 100 at most.
-_LEAST_EXPLAINED = 0.02
-_FALSE_ALARM_RATE = 0.01
+_AGE_OR_SEX = re.compile(r"(.*[\W_])?age([\W_].*)?|sex|gender|(fe)?male", re.I)
+# These are few, and usually recorded because they matter, so an ordinary test is enough to mention one.
+_IMBALANCE_P_VALUE = 0.05
 
 
-def _follows(cause: NDArray, values: NDArray, subjects: int) -> NDArray:
-    """Which columns of `values` a cause (samples, terms) explains, by a score test that counts each subject once."""
-    shares, degrees_of_freedom = explained_variance(cause, values)
-    p_values = chdtrc(max(degrees_of_freedom, 1), shares * subjects)
-    return (shares > _LEAST_EXPLAINED) & (p_values < _FALSE_ALARM_RATE / values.shape[1])
+def _indicators(column: pd.Series) -> NDArray:
+    return pd.get_dummies(labels_of(column).fillna(""), dtype=float).to_numpy()
 
 
-def _confounded(name: str, batch: pd.Series, levels: Levels) -> Finding:
+def _confounded(name: str, batch: pd.Series, levels: Levels, is_used: bool) -> Finding:
     text = f"'{name}' is confounded with the outcome"
     if len(levels.names) > 1:
         shares = pd.crosstab(levels.codes, batch.to_numpy(), normalize="index")
@@ -36,29 +35,42 @@ def _confounded(name: str, batch: pd.Series, levels: Levels) -> Finding:
         among_others = (batch[levels.codes != code] == commonest).mean()
         text += f": {shares.loc[code, commonest]:.0%} of class '{levels.names[code]}' is from '{commonest}'"
         text += f", against {among_others:.0%} of the others"
+    if is_used:
+        return Finding(f"{text}. Samples were compared within it, which leaves less evidence.", True)
     return Finding(f"{text}. Markers may reflect it and not the outcome, and cross-validation cannot tell.", True)
 
 
-def audit_batches(
-    metadata: pd.DataFrame, batch: str | None, design: Design
-) -> tuple[dict[str, NDArray], list[Finding]]:
-    """Check the given batch column, and any whose name suggests one. Also give their indicators, by name."""
+def audit_batches(metadata: pd.DataFrame, used: list[str], design: Design) -> tuple[dict[str, NDArray], list[Finding]]:
+    """Check the batch columns in use, and any other that is named like one. Also give their indicators, by name."""
     indicators = {}
     findings = []
     for name, column in metadata.items():
-        if name != batch and not _BATCH.fullmatch(name):
-            continue
-        if 1 < column.nunique() <= len(column) / 2:
-            codes = pd.factorize(column)[0]
-            indicators[name] = (codes[:, None] == np.unique(codes)).astype(float)
-            if _follows(indicators[name], design.outcome.response(), design.n_subjects).any():
-                findings.append(_confounded(name, column, design.outcome.levels))
-            elif name == batch:
+        if name in used or (BATCH_NAME.fullmatch(name) and 1 < column.nunique() <= len(column) / 2):
+            indicators[name] = _indicators(column)
+            if follows(indicators[name], design.outcome.response(), design.n_subjects).any():
+                findings.append(_confounded(name, column, design.outcome.levels, name in used))
+            elif name in used:
                 findings.append(Finding(f"'{name}' shows no confounding with the outcome."))
-        elif name == batch:
-            text = f"'{name}' has {column.nunique():,} values, so it could not be checked as a batch."
-            findings.append(Finding(text, True))
     return indicators, findings
+
+
+def unadjusted_columns(cohort: Cohort, ignored: Collection[str], design: Design) -> list[str]:
+    """The columns of age or sex that follow the outcome, among the metadata and the features."""
+    found: list[str] = []
+    for table in cohort.metadata, cohort.X:
+        for name in filter(_AGE_OR_SEX.fullmatch, table.columns):
+            if name in (*ignored, *found):
+                continue
+            numbers, are_words = numbers_in(table[name])
+            known = labels_of(table[name]).notna().to_numpy() if are_words.any() else np.isfinite(numbers)
+            if known.sum() < len(known) / 2:
+                continue
+            values = _indicators(table[name])[known] if are_words.any() else numbers[known, None]
+            shares, degrees_of_freedom = explained_variance(values, design.outcome.response()[known])
+            p_values = chdtrc(max(degrees_of_freedom, 1), shares * design.take(known).n_subjects)
+            if p_values.min() < _IMBALANCE_P_VALUE / max(1, len(p_values) - 1):
+                found.append(name)
+    return found
 
 
 def audit_gaps(X: pd.DataFrame, batches: dict[str, NDArray], design: Design) -> list[Finding]:
@@ -71,9 +83,9 @@ def audit_gaps(X: pd.DataFrame, batches: dict[str, NDArray], design: Design) -> 
     causes = {"the outcome": design.outcome.response()} | {f"'{name}'": one for name, one in batches.items()}
     findings = []
     for name, cause in causes.items():
-        if (follows := _follows(cause, gaps, design.n_subjects)).any():
-            text = f"Whether a value is missing follows {name} in {examples(missing.columns[follows])}."
-            findings.append(Finding(f"{text} A model can learn from the gaps themselves.", True))
-        elif _follows(cause, gaps.mean(1, keepdims=True), design.n_subjects).item():
+        if (following := follows(cause, gaps, design.n_subjects)).any():
+            text = f"Whether a value is missing follows {name} in {examples(missing.columns[following])}."
+            findings.append(Finding(f"{text} Check that they were measured alike in all samples.", True))
+        elif follows(cause, gaps.mean(1, keepdims=True), design.n_subjects).item():
             findings.append(Finding(f"The share of missing values in a sample follows {name}.", True))
     return findings

@@ -1,15 +1,15 @@
-"""Covariates, batches and the run order, from the columns that hold them."""
+"""Covariates and sites, from the columns that hold them."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from markersift.audit.codes import find_codes
 from markersift.errors import InputError
 from markersift.io.names import find, suggestion
-from markersift.io.tables.cells import NO_LABEL
+from markersift.io.sample_info import labels_of
 from markersift.io.tables.typed import numbers_in
 from markersift.prose import examples
 
@@ -20,13 +20,6 @@ _MOST_LEVELS = 30
 _FEWEST_SAMPLES_A_LEVEL = 4
 # Only saves time: looking for a near spelling among more names is slow.
 _MOST_NAMES_TO_SUGGEST = 5000
-_RUN_ORDER = re.compile(r"(injection|run|acquisition|analytical)[\W_]*order", re.I)
-
-
-def labels_of(column: pd.Series) -> pd.Series:
-    """A column as text in one letter case, with NaN where it has no label."""
-    cells = column.astype(str).str.casefold()
-    return cells.mask(cells.isin(NO_LABEL) | column.isna())
 
 
 def require_column(name: str, columns: Sequence[str], option: str) -> str:
@@ -48,6 +41,7 @@ def _covariate(column: pd.Series) -> NDArray:
     if np.isinf(numbers).any():
         raise InputError(f"The covariate '{column.name}' contains infinity.", option="covariates")
     if not are_words.any():
+        numbers = np.where(np.isin(numbers, find_codes(numbers[:, None])), np.nan, numbers)
         return numbers[:, None]
     if cells.nunique() > max(2, min(_MOST_LEVELS, len(cells) / _FEWEST_SAMPLES_A_LEVEL)):
         raise InputError(
@@ -62,16 +56,13 @@ def covariates_of(metadata: pd.DataFrame, names: Sequence[str]) -> NDArray:
     return np.hstack([np.empty((len(metadata), 0)), *(_covariate(metadata[name]) for name in names)])
 
 
-def batches_of(metadata: pd.DataFrame, name: str | None) -> NDArray | None:
-    """Each sample's batch, of shape (samples,), and "" where it is not known."""
-    if name not in metadata:
+def sites_of(metadata: pd.DataFrame, name: str | None) -> NDArray | None:
+    """Each sample's site as it is first spelt, of shape (samples,)."""
+    if name is None:
         return None
-    return labels_of(metadata[name]).fillna("").to_numpy(str)
-
-
-def run_order_of(metadata: pd.DataFrame) -> NDArray | None:
-    """The order of injection, of shape (samples,), where a column is named so."""
-    for name, column in metadata.items():
-        if _RUN_ORDER.fullmatch(str(name)):
-            return numbers_in(column).values
-    return None
+    labels = labels_of(metadata[name])
+    if labels.isna().any() or labels.nunique() < 2:
+        raise InputError(
+            f"To hold out each '{name}', every sample needs one, and there must be two.", option="hold_out"
+        )
+    return metadata[name].astype(str).groupby(labels.to_numpy()).transform("first").to_numpy(str)

@@ -7,8 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from markersift.audit.column_names import names_a_follow_up, names_a_prediction
-from markersift.audit.design_columns import labels_of
 from markersift.design import Design
+from markersift.io.sample_info import labels_of
 from markersift.notices import Finding, Notice
 from markersift.outcomes import Outcome
 from markersift.outcomes.base import Levels

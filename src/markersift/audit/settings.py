@@ -2,28 +2,36 @@
 
 from dataclasses import dataclass
 
-from markersift.options import check_options, option
+from markersift.options import option
+from markersift.preprocess.settings import PreparationSettings
 from markersift.tasks import TASKS, Task
+
+NONE = "none"
+"""What `batch` takes to say that there are no batches."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class DesignSettings:
+class DesignSettings(PreparationSettings):
     """The options that `inspect`, `rank` and `run` share."""
 
     task: Task = option("auto", "Whether the target is classes or a number.", parse=str.lower, choices=TASKS)
     positive: object = option(None, "Which of two classes is the case.", metavar="CLASS")
     covariates: tuple[str, ...] = option(
-        (),
-        "Columns such as age and sex. They are not features; a study says what the markers add to them.",
-        several=True,
+        (), "Columns such as age and sex. A marker is then what a feature adds beyond them.", several=True
     )
-    batch: str | None = option(None, "The column of batches or sites, to check for confounding with the outcome.")
+    batch: str | None = option(
+        None, "The column of batches or sites, within which samples are compared, or 'none'. By default one named so."
+    )
+    run_order: str | None = option(
+        None, "The column with the order of injection. Drift is allowed for, and corrected if there are pooled QCs."
+    )
+    hold_out: str | None = option(
+        None, "A column of sites, studies or batches. It counts as a batch, and a study tests on each in turn."
+    )
     keep: tuple[str, ...] = option((), "Features that the audit must leave in.", several=True)
-
-    def __post_init__(self) -> None:
-        check_options(self)
 
     @property
     def design_columns(self) -> tuple[str, ...]:
         """The columns that describe the design, and so are not features."""
-        return self.covariates if self.batch is None else (*self.covariates, self.batch)
+        named = [None if self.batch == NONE else self.batch, self.run_order, self.hold_out]
+        return (*self.covariates, *filter(None, named))

@@ -84,3 +84,10 @@ def _unpacked(text: str, rows: int, columns: int) -> NDArray[np.int8]:
 def _positions(labels: pd.Index, known: list[str]) -> NDArray[np.intp]:
     position_of = {label: position for position, label in enumerate(known)}
     return np.array([position_of.get(label, -1) for label in labels], dtype=np.intp)
+
+
+def with_sides(X: pd.DataFrame) -> NDArray:
+    """The values of X, with −∞ for a cell below the assay's range and +∞ for one above it."""
+    sides = censored_sides(X)
+    values = X.to_numpy()
+    return values if sides is None else np.where(sides == 0, values, np.copysign(np.inf, sides))

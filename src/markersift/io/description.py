@@ -40,6 +40,8 @@ def describe(cohort: Cohort, design: Design | None = None) -> dict[str, str]:
         lines["Subjects"] = f"{cohort.groups.nunique():,}{source}"
     elif design is not None and design.n_subjects < len(design):
         lines["Subjects"] = f"{design.n_subjects:,}, as the audit found them"
+    if design is not None and design.batches is not None:
+        lines["Batches"] = f"{len(set(design.batches)):,}"
     if cohort.references is not None:
         roles = cohort.references.roles.value_counts()
         lines["Set aside"] = ", ".join(f"{role} ({count:,})" for role, count in roles.items())

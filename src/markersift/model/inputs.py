@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from markersift.errors import InputError
+from markersift.io.censoring import with_sides
 from markersift.io.cohort import Cohort
 from markersift.io.identities import NUMBERED_FEATURE, identities_from_annotations
 from markersift.io.names import folded
@@ -141,19 +142,23 @@ class Inputs:
                 matches.positions[name] = found
         return matches
 
-    def values(self, X: pd.DataFrame, settings: PredictSettings) -> NDArray:
-        """The features' columns of X, of shape (samples, features), or an error that says what is in the way."""
+    def values(self, X: pd.DataFrame, settings: PredictSettings, sides: bool = False) -> NDArray:
+        """The features' columns of X, of shape (samples, features), or an error that says what is in the way.
+
+        With `sides`, cells below and above the assay's range are −∞ and +∞.
+        """
         self.require_quantity(X, settings)
         matches = self.match(X, settings)
         if matches.problems:
             raise self.explain(matches.problems, settings)
+        columns = X.iloc[:, list(matches.positions.values())]
         try:
-            values = X.iloc[:, list(matches.positions.values())].to_numpy(float, na_value=np.nan)
+            values = columns.to_numpy(float, na_value=np.nan)
         except (TypeError, ValueError) as error:
             raise InputError(f"The features' columns must hold numbers ({error}).") from None
         if (infinite := np.isinf(values).any(0)).any():
             raise InputError(f"These columns contain infinity: {examples(np.array(self.features)[infinite])}.")
-        return values
+        return with_sides(columns.astype(float)) if sides else values
 
     def require_quantity(self, X: pd.DataFrame, settings: PredictSettings) -> None:
         """Refuse another of the same tool's measurements, such as LFQ intensity for iBAQ."""

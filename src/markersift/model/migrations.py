@@ -130,6 +130,7 @@ def _migrated_format_1(facts: dict[str, Any], arrays: dict[str, NDArray]) -> dic
         "panel": facts["features"],
         "tables": [table],
         "covariates": [],
+        "run_columns": {"batches": [], "order": None},
         "predictor": {
             "type": "layers",
             "weights": [arrays[f"weights.{depth}"] for depth in layers],

@@ -1,6 +1,6 @@
 """A panel with everything that it takes to score new samples."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -14,6 +14,8 @@ from markersift.io.cohort import Cohort
 from markersift.io.options import ReadOptions
 from markersift.io.provenance import Provenance
 from markersift.io.reading import read_cohort
+from markersift.io.roles import roles_of
+from markersift.io.sample_info import RunColumns
 from markersift.io.spectra.spectrum import Bins
 from markersift.model.file_format import read_state, write_state
 from markersift.model.inputs import Inputs, Problem
@@ -27,7 +29,10 @@ from markersift.outcomes import Outcome, restore_outcome
 from markersift.preprocess.dataset import Dataset
 from markersift.preprocess.peaks import Peaks
 from markersift.preprocess.pipeline import Preparation
+from markersift.preprocess.quality_controls import FEWEST_QCS, pooled_qcs
 from markersift.preprocess.step import Stage
+from markersift.preprocess.steps.censored import FillCensored
+from markersift.preprocess.steps.drift import CorrectDrift
 from markersift.prose import counted, examples
 
 
@@ -58,6 +63,8 @@ class Model:
         The steps that were fitted in training, for the panel alone.
     usual_values : UsualValues
     predictor : Predictor
+    run_columns : RunColumns
+        Where new data says which batch a sample is in, and when it was injected.
     """
 
     target: str
@@ -68,6 +75,7 @@ class Model:
     preparation: Preparation
     usual_values: UsualValues
     predictor: Predictor
+    run_columns: RunColumns
 
     @property
     def features(self) -> list[str]:
@@ -105,13 +113,14 @@ class Model:
         return read_cohort(source, options, self.inputs.expected(self.peaks and self.peaks.bins.ppm))
 
     @documents(PredictSettings)
-    def predict(self, X: pd.DataFrame, **settings: Any) -> pd.DataFrame:
+    def predict(self, X: pd.DataFrame | Cohort, **settings: Any) -> pd.DataFrame:
         """Score new samples.
 
         Parameters
         ----------
-        X : DataFrame of shape (samples, features)
-            It needs only the model's features, in any order.
+        X : DataFrame of shape (samples, features), or Cohort
+            It needs only the model's features, in any order. A whole cohort also brings its QC samples and run order,
+            by which a model that was trained with those corrects drift.
         {options}
 
         Returns
@@ -128,17 +137,21 @@ class Model:
         """
         return self.score(X, PredictSettings(**settings)).table
 
-    def outputs(self, X: pd.DataFrame, **settings: Any) -> NDArray:
+    def outputs(self, X: pd.DataFrame | Cohort, **settings: Any) -> NDArray:
         """As `predict`, but only the probabilities (samples, classes) or the numbers (samples, 1)."""
         return self.score(X, PredictSettings(**settings)).predictions
 
-    def doubts(self, X: pd.DataFrame, **settings: Any) -> list[str]:
+    def doubts(self, X: pd.DataFrame | Cohort, **settings: Any) -> list[str]:
         """Signs that new samples are not like the training samples, including those for which `predict` refuses."""
         return self.score(X, PredictSettings(**settings | {"allow_off_scale": True})).doubts
 
-    def score(self, X: pd.DataFrame, settings: PredictSettings) -> Scored:
+    def score(self, data: pd.DataFrame | Cohort, settings: PredictSettings) -> Scored:
         """The one way from new data to predictions, which a study's validation takes too."""
+        X = data.X if isinstance(data, Cohort) else data
         measured = self._measured(X, settings)
+        corrects_drift = self.preparation.has(CorrectDrift)
+        if corrects_drift and isinstance(data, Cohort):
+            measured = self._with_qcs(measured, data, settings)
         check = check_panel(measured.X, self.features, self.usual_values)
         if not settings.allow_off_scale:
             check.require_scale()
@@ -153,7 +166,13 @@ class Model:
                 predictions[is_odd] = np.nan
                 table = self._withheld(table, is_odd)
             table["warning"] = check.warnings
-        return Scored(predictions, table, self._doubts(X, measured.X, check))
+        doubts = self._doubts(X, measured.X, check)
+        if corrects_drift and self.features and pooled_qcs(measured) is None:
+            doubts.append(
+                f"Drift was corrected in training, but not here. That needs {FEWEST_QCS} injections of the same QC "
+                f"pool, and the column '{self.run_columns.order}'."
+            )
+        return Scored(predictions, table, doubts)
 
     def table(self, predictions: NDArray, index: pd.Index) -> pd.DataFrame:
         """Predictions of shape (samples, outputs) under their columns' names."""
@@ -172,13 +191,27 @@ class Model:
         measuring = self.preparation.only(Stage.READING, Stage.MEASURING)
         samples = SampleInfo.of(len(X))
         if self.peaks is None:
-            return measuring.apply(Dataset(self.inputs.values(X, settings), samples))
+            return measuring.apply(Dataset(self.inputs.values(X, settings, measuring.has(FillCensored)), samples))
         bins = Bins.named(list(X.columns), self.peaks.bins.ppm)
         measured = measuring.apply(Dataset(X.to_numpy(), samples, bins=bins))
         if (out_of_range := np.isnan(measured.X).all(0)).any():
             absent = np.array(self.features)[out_of_range]
             raise self.inputs.explain(dict.fromkeys(absent.tolist(), Problem.ABSENT), settings)
         return measured
+
+    def _with_qcs(
+        self, measured: Dataset[SampleInfo], cohort: Cohort, settings: PredictSettings
+    ) -> Dataset[SampleInfo]:
+        """Add what a cohort knows of its run: each sample's batch and order, and the QC samples."""
+        roles = roles_of(cohort, self.target, [str(name) for name in self.classes or ()])
+        known = self.run_columns.read(roles, cohort)
+        if cohort.references is None:  # Read without a target, so they are among the samples.
+            references = replace(measured, design=known)
+        else:
+            references = self._measured(cohort.references.X, settings)
+            roles = cohort.references.roles.to_numpy(str)
+            references = replace(references, design=self.run_columns.read(roles, cohort.references))
+        return replace(measured, design=known, references=references)
 
     def _doubts(self, X: pd.DataFrame, values: NDArray, check: ScaleCheck) -> list[str]:
         doubts = []
@@ -220,6 +253,7 @@ class Model:
             "panel": self.panel,
             "tables": [table],
             "covariates": [],
+            "run_columns": self.run_columns._asdict(),
             "predictor": self.predictor.state(),
         }
         write_state(state, Path(path))
@@ -239,6 +273,7 @@ class Model:
             Preparation.restore(table["steps"]),
             UsualValues(**table["usual_values"]),
             Predictor.restore(state["predictor"]),
+            RunColumns(**state["run_columns"]),
         )
 
 

@@ -172,9 +172,18 @@ class Outcome(ABC):
         """Each sample's loss, of shape (..., samples), for predictions of shape (..., samples, outputs)."""
         return np.square(predictions - self.response()).sum(-1)
 
+    def null_loss(self, null_prediction: NDArray, batches: list[NDArray]) -> float:
+        """The mean loss of the null prediction, as `metrics` needs it. `batches` are masks of the samples."""
+        return float(self.losses(null_prediction).mean())
+
     @abstractmethod
-    def metrics(self, predictions: NDArray, null_prediction: NDArray, null_loss: float) -> dict[str, float]:
-        """Every score of one fold. `null_loss` is the mean loss of the null prediction over all the folds."""
+    def metrics(
+        self, predictions: NDArray, null_prediction: NDArray, null_loss: float, batches: list[NDArray]
+    ) -> dict[str, float]:
+        """Every score of one fold. `null_loss` is the mean over all the folds.
+
+        The headline score compares samples within each of the masks `batches`, so that a batch's artefact is no use.
+        """
 
     @abstractmethod
     def external_metrics(self, predictions: NDArray, null_prediction: NDArray) -> dict[str, float]:

@@ -13,7 +13,7 @@ from markersift.notices import Notice
 from markersift.outcomes.base import LARGEST_CORRELATION, Levels, Outcome, as_numbers
 from markersift.outcomes.positive import find_case
 from markersift.prose import examples
-from markersift.stats.association import auc, correlations, determines
+from markersift.stats.association import correlations, determines, stratified_auc
 from markersift.stats.intervals import Interval, newcombe_interval, wilson_interval
 
 # A class that a training fold lacks gets a probability of about 1e-13.
@@ -25,7 +25,8 @@ _MOST_ITERATIONS = 1000
 
 
 def _mean(values: list[float]) -> float:
-    return float(np.mean(values)) if values else np.nan
+    known = [value for value in values if not np.isnan(value)]
+    return float(np.mean(known)) if known else np.nan
 
 
 def _calls(probabilities: NDArray, shares: NDArray) -> NDArray:
@@ -181,10 +182,12 @@ class Classes(Outcome):
     def response(self) -> NDArray:
         return (self.values[:, None] == np.arange(len(self.classes))).astype(float)
 
-    def metrics(self, predictions: NDArray, null_prediction: NDArray, null_loss: float) -> dict[str, float]:
-        return self.external_metrics(predictions, null_prediction)
-
     def external_metrics(self, predictions: NDArray, null_prediction: NDArray) -> dict[str, float]:
+        return self.metrics(predictions, null_prediction, np.nan, [np.ones(len(predictions), dtype=bool)])
+
+    def metrics(
+        self, predictions: NDArray, null_prediction: NDArray, null_loss: float, batches: list[NDArray]
+    ) -> dict[str, float]:
         """With more than two classes, each score is the mean over them, each against the rest."""
         truth = self.values
         calls = _calls(predictions, null_prediction)
@@ -192,7 +195,7 @@ class Classes(Outcome):
         scored = present if len(present) > 1 else present[:0]
         cases = np.intersect1d(scored, self.modelled_classes)
         scores = {
-            "AUC": _mean([auc(truth == code, predictions[:, code]) for code in cases]),
+            "AUC": _mean([stratified_auc(truth == code, predictions[:, code], batches) for code in cases]),
             "sensitivity": _mean([(calls[truth == code] == code).mean() for code in cases]),
             "specificity": _mean([(calls[truth != code] != code).mean() for code in cases]),
             "balanced accuracy": _mean([(calls[truth == code] == code).mean() for code in scored]),

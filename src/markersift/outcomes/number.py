@@ -106,22 +106,33 @@ class Number(Outcome):
     def response(self) -> NDArray:
         return self.values[:, None]
 
-    def metrics(self, predictions: NDArray, null_prediction: NDArray, null_loss: float) -> dict[str, float]:
+    def _squared_errors(self, predictions: NDArray, batches: list[NDArray]) -> NDArray:
+        """Among several batches, each batch's mean error is forgiven."""
+        errors = self.values - predictions[..., 0]
+        for rows in batches if len(batches) > 1 else ():
+            errors[rows] -= errors[rows].sum() / max(rows.sum(), 1)
+        return np.square(errors)
+
+    def null_loss(self, null_prediction: NDArray, batches: list[NDArray]) -> float:
+        return float(self._squared_errors(null_prediction, batches).mean())
+
+    def metrics(
+        self, predictions: NDArray, null_prediction: NDArray, null_loss: float, batches: list[NDArray]
+    ) -> dict[str, float]:
         """R² is the squared error saved against the null prediction.
 
         All folds share its denominator, since a small fold's own variance would make it erratic.
         """
-        squared_errors = self.losses(predictions)
-        saved = np.mean(self.losses(null_prediction) - squared_errors)
+        saved = self._squared_errors(null_prediction, batches) - self._squared_errors(predictions, batches)
         return {
-            "R²": saved / null_loss,
-            "RMSE": np.sqrt(squared_errors.mean()),
+            "R²": saved.mean() / (null_loss or np.nan),
+            "RMSE": np.sqrt(self.losses(predictions).mean()),
             "MAE": np.abs(self.values - predictions[:, 0]).mean(),
         }
 
     def external_metrics(self, predictions: NDArray, null_prediction: NDArray) -> dict[str, float]:
         """R² is against the cohort's own mean, as is usual."""
-        return self.metrics(predictions, self.null_prediction(), self.values.var() or np.nan)
+        return self.metrics(predictions, self.null_prediction(), self.values.var(), [])
 
     def bound_interval(self, metric: str, interval: Interval, subjects: NDArray) -> Interval:
         value, low, high = interval

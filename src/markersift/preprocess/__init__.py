@@ -1,19 +1,19 @@
 """What is done to measurements before selection: a list of steps, which a study fits again in each fold."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from markersift.preprocess.conditioning import condition
-
 if TYPE_CHECKING:
-    from markersift.preprocess.transformers import ColumnPreparer, PeakPicker
+    from markersift.preprocess.conditioning import condition as condition
+    from markersift.preprocess.transformers import ColumnPreparer as ColumnPreparer
+    from markersift.preprocess.transformers import PeakPicker as PeakPicker
 
-__all__ = ["ColumnPreparer", "PeakPicker", "condition"]
+# Loaded on first use: `--help` must not wait for NumPy, nor `predict` for scikit-learn.
+_HOMES = {"ColumnPreparer": "transformers", "PeakPicker": "transformers", "condition": "conditioning"}
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    """Load the transformers on first use: scikit-learn takes a second to import, and `predict` does not need it."""
-    if name not in __all__:
+    if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from markersift.preprocess import transformers
-
-    return getattr(transformers, name)
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,12 +1,13 @@
 """Measurements together with what is known of their samples."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Generic, Self, TypeVar
 
 from numpy.typing import NDArray
 
 from markersift.design import SampleInfo
 from markersift.io.spectra.spectrum import Bins
+from markersift.preprocess.settings import PreparationSettings
 
 Info = TypeVar("Info", bound=SampleInfo, covariant=True)
 
@@ -18,6 +19,7 @@ class Dataset(Generic[Info]):
     Attributes
     ----------
     X : ndarray of shape (samples, columns)
+        Until a step fills them, −∞ and +∞ stand for cells below and above an assay's range.
     design : Design or SampleInfo
         A step is fitted with a `Design`, and applied with a `SampleInfo`, which has no outcome.
     references : Dataset or None
@@ -28,6 +30,11 @@ class Dataset(Generic[Info]):
         Which columns a step has made base-2 logarithms.
     zeros_are_missing : bool
         Whether a zero stands for "not quantified".
+    missing_codes : tuple of float
+        Numbers such as −999 that stand for a gap.
+    imputed : ndarray of shape (samples, columns) or None
+        Which cells a step has filled with a value that says nothing.
+    settings : PreparationSettings
     """
 
     X: NDArray
@@ -36,10 +43,14 @@ class Dataset(Generic[Info]):
     bins: Bins | None = None
     logged: NDArray | None = None
     zeros_are_missing: bool = False
+    missing_codes: tuple[float, ...] = ()
+    imputed: NDArray | None = None
+    settings: PreparationSettings = field(default_factory=PreparationSettings)
 
     def take(self, rows: NDArray) -> Self:
         """The samples at some positions or under a mask."""
-        return replace(self, X=self.X[rows], design=self.design.take(rows))
+        imputed = None if self.imputed is None else self.imputed[rows]
+        return replace(self, X=self.X[rows], design=self.design.take(rows), imputed=imputed)
 
     def take_columns(self, columns: NDArray) -> Self:
         """The columns at some positions."""
@@ -48,4 +59,5 @@ class Dataset(Generic[Info]):
             X=self.X[:, columns],
             references=self.references and self.references.take_columns(columns),
             logged=None if self.logged is None else self.logged[columns],
+            imputed=None if self.imputed is None else self.imputed[:, columns],
         )

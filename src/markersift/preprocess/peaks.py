@@ -11,13 +11,12 @@ from markersift.errors import InputError
 from markersift.io.names import unique
 from markersift.io.spectra.spectrum import Bins
 from markersift.preprocess.alignment import SEGMENTS, aligned_to
+from markersift.stats.location import MAD_TO_SD
 
 MOST_PEAKS = 3000
 """Only saves time. The most prominent are kept."""
 # A bin is used if this share of the spectra reach it, so that one short spectrum does not cut the range for all.
 _LEAST_COVERAGE = 0.95
-# Turns a median absolute deviation into a normal distribution's standard deviation.
-_MAD_TO_SD = 1.48
 # A peak must stand this many standard deviations out of the noise, which no ripple of it does in 100,000 bins.
 _LEAST_SIGNAL_TO_NOISE = 6
 # Spectra without noise still have rounding, which is below this share of their range.
@@ -44,7 +43,7 @@ def _windows(aligned: NDArray) -> NDArray:
     mean = aligned.mean(0, dtype=float)
     # Two halves' means differ by noise alone, and by twice as much as the whole mean has.
     difference = aligned[::2].mean(0) - aligned[1::2].mean(0)
-    noise = _MAD_TO_SD * np.median(np.abs(difference)) / 2
+    noise = MAD_TO_SD * np.median(np.abs(difference)) / 2
     least_prominence = max(_LEAST_SIGNAL_TO_NOISE * noise, _LEAST_RELATIVE_HEIGHT * np.ptp(mean))
     apexes, shapes = find_peaks(mean, prominence=least_prominence)
     if not len(apexes):

@@ -8,18 +8,43 @@ import numpy as np
 from numpy.typing import NDArray
 
 from markersift.design import Design, SampleInfo
+from markersift.notices import Finding
 from markersift.preprocess.dataset import Dataset
 from markersift.preprocess.peaks import Peaks
 from markersift.preprocess.step import Stage, Step
 from markersift.preprocess.steps.baseline import RemoveBaseline
+from markersift.preprocess.steps.censored import FillCensored
+from markersift.preprocess.steps.codes import CodesAsMissing
+from markersift.preprocess.steps.counts import ScaleCounts
+from markersift.preprocess.steps.detection_limits import FillUndetected
+from markersift.preprocess.steps.drift import CorrectDrift
+from markersift.preprocess.steps.extremes import HoldExtremes
 from markersift.preprocess.steps.filter import Filter
 from markersift.preprocess.steps.imputation import Impute
 from markersift.preprocess.steps.logarithm import TakeLogarithms
+from markersift.preprocess.steps.normalisation import Normalise
 from markersift.preprocess.steps.peak_picking import PickPeaks
+from markersift.preprocess.steps.qc_filter import FilterByQCs
 from markersift.preprocess.steps.scaling import Standardise
 from markersift.preprocess.steps.zeros import ZerosAsMissing
 
-STEPS: tuple[type[Step], ...] = (ZerosAsMissing, RemoveBaseline, PickPeaks, Filter, TakeLogarithms, Impute, Standardise)
+STEPS: tuple[type[Step], ...] = (
+    ZerosAsMissing,
+    CodesAsMissing,
+    RemoveBaseline,
+    FillCensored,
+    PickPeaks,
+    Filter,
+    ScaleCounts,
+    TakeLogarithms,
+    FilterByQCs,
+    CorrectDrift,
+    HoldExtremes,
+    FillUndetected,
+    Normalise,
+    Impute,
+    Standardise,
+)
 LEARNED = (Stage.MEASURING, Stage.PREPARING)
 """The stages that learn from samples, and so are fitted inside each fold."""
 
@@ -28,8 +53,9 @@ Info = TypeVar("Info", bound=SampleInfo)
 
 def apply_step(step: Step, data: Dataset[Info]) -> Dataset[Info]:
     """Treat the samples and their references alike, and never show the step an outcome."""
-    blinded = replace(data, design=data.design.blinded(), references=None)  # type: ignore[arg-type]
-    references = data.references and step.apply(data.references)
+    blinded = replace(data, design=data.design.blinded())  # type: ignore[arg-type]
+    references = data.references and step.apply(replace(data.references, references=data.references))
+    references = references and replace(references, references=None)
     return replace(step.apply(blinded), design=data.design, references=references)  # type: ignore[return-value]
 
 
@@ -44,7 +70,8 @@ class Preparation:
         """Fit each step of some stages to what the one before it gave. Also give the prepared data."""
         fitted = []
         for kind in STEPS:
-            if kind.stage in stages and (step := kind.fit(data)) is not None:
+            is_wanted = kind.stage in stages and kind.switch not in data.settings.skip
+            if is_wanted and (step := kind.fit(data)) is not None:
                 fitted.append(step)
                 data = apply_step(step, data)
         return cls(tuple(fitted)), data
@@ -99,6 +126,15 @@ class Preparation:
     def report(self) -> list[str]:
         """What the steps did, in sentences."""
         return [sentence for step in self.steps for sentence in step.report]
+
+    @property
+    def findings(self) -> list[Finding]:
+        """What the steps noticed that bears on the result."""
+        return [Finding(sentence, True) for step in self.steps for sentence in step.warnings]
+
+    def has(self, kind: type[Step]) -> bool:
+        """Whether one of the steps is of a kind."""
+        return any(isinstance(step, kind) for step in self.steps)
 
     def state(self) -> list[dict[str, Any]]:
         """What the model file keeps."""

@@ -32,14 +32,18 @@ class Step(ABC):
     name : str
         What the model file calls it. It must never change.
     stage : Stage
-    report : list of str
-        What it did to the training samples, in sentences.
+    switch : str or None
+        The word by which the option `skip` turns it off, if it may be.
+    report, warnings : list of str
+        What it did to the training samples, and what it noticed that bears on the result, in sentences.
     """
 
     name: ClassVar[str]
     stage: ClassVar[Stage] = Stage.PREPARING
+    switch: ClassVar[str | None] = None
 
     report: list[str] = field(default_factory=list, kw_only=True)
+    warnings: list[str] = field(default_factory=list, kw_only=True)
 
     @classmethod
     @abstractmethod
@@ -48,7 +52,10 @@ class Step(ABC):
 
     @abstractmethod
     def apply(self, data: Dataset[SampleInfo]) -> Dataset[SampleInfo]:
-        """Treat any samples, each as if it had come alone. The arrays of `data` must not be changed."""
+        """Treat any samples, each as if it had come with no others but the references.
+
+        The arrays of `data` must not be changed.
+        """
 
     def origins(self, outputs: NDArray) -> NDArray:
         """For some of its output columns, the input column that each one stands for."""

@@ -8,32 +8,38 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from markersift.design import Design, SampleInfo
 from markersift.io.spectra.spectrum import Bins
+from markersift.outcomes import outcome_of
 from markersift.outcomes.classes import Classes
 from markersift.preprocess.dataset import Dataset
 from markersift.preprocess.peaks import Peaks
 from markersift.preprocess.pipeline import Preparation
+from markersift.preprocess.settings import PreparationSettings
 from markersift.preprocess.steps.filter import require_features
 
 
 class ColumnPreparer(TransformerMixin, BaseEstimator):
     """Make raw intensities, logarithms or clinical values ready for a model.
 
+    No step mixes columns: unlike a study, it does not normalise the samples.
+
     Attributes
     ----------
     kept_ : ndarray of shape (kept,)
         Positions of the columns that vary and are observed in at least half of the samples, or of one class.
     preparation_ : Preparation
-        The fitted steps: filter, logarithms, imputation and scaling.
+        The fitted steps: filter, logarithms, the filling of gaps and scaling.
     steps_ : list of str
         What was done, in words.
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
-        """Learn from X of shape (samples, features). `y` may give classes, for the filter."""
+        """Learn from X of shape (samples, features). `y` lets a marker that only one class has be kept."""
         X = np.asarray(X, dtype=float)
-        classes, codes = np.unique(np.zeros(len(X)) if y is None else np.asarray(y), return_inverse=True)
-        design = Design.of(len(X), outcome=Classes(codes, classes))
-        self.preparation_, prepared = Preparation.fit(Dataset(X, design))
+        outcome = (
+            outcome_of(y) if y is not None and len(np.unique(y)) > 1 else Classes(np.zeros(len(X), int), np.zeros(1))
+        )
+        data = Dataset(X, Design.of(len(X), outcome=outcome), settings=PreparationSettings(normalise="none"))
+        self.preparation_, prepared = Preparation.fit(data)
         require_features(prepared.X.shape[1])
         self.kept_ = self.preparation_.features_of(np.arange(prepared.X.shape[1]))
         self.steps_ = self.preparation_.report

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from markersift.prose import counted
 from markersift.report.formatting import listed, ranged
 from markersift.report.summary import versions
-from markersift.report.wording import validated_another_model
+from markersift.report.wording import fixed_terms, validated_another_model
 from markersift.study.recipe import ENSEMBLE, F_TEST_PANEL, INNER_FOLDS, LARGE_PANEL, TREES
 from markersift.study.result import Study
 
@@ -20,6 +20,12 @@ def _design(study: Study) -> Iterator[str]:
     samples = counted(len(study.values), "sample")
     subjects = counted(study.settings["subjects"], "subject")
     yield f"We analysed {samples} from {subjects}, with {counted(len(study.markers), 'feature')}."
+    if site := study.settings["hold_out"]:
+        yield (
+            f"Performance was estimated by holding out each of the {study.settings['folds']} values of {site} in turn, "
+            "with no subject in both training and test."
+        )
+        return
     yield (
         f"Performance was estimated by stratified {study.settings['folds']}-fold cross-validation "
         f"({counted(study.settings['repeats'], 'repeat')}), with each subject's samples kept in one fold."
@@ -40,6 +46,13 @@ def _preparation_and_selection(study: Study) -> Iterator[str]:
         "Within each training fold, features were filtered for missing values, log-transformed if skewed, imputed and "
         f"standardised, then selected by {method}."
     )
+    yield f"The final model's preparation was as follows. {' '.join(study.preparation)}"
+    if terms := fixed_terms(study):
+        yield f"The selection and the panel's model were adjusted for {listed(terms)}, as fixed terms."
+    if study.settings["batch"]:
+        yield f"The {study.metric} compares samples within a batch."
+    if study.settings["is_paired"]:
+        yield "Classes were compared within subjects, by a random-effects transformation of each feature."
 
 
 def _tuning(study: Study) -> Iterator[str]:
@@ -97,8 +110,9 @@ def _further_checks(study: Study) -> Iterator[str]:
         yield f"Added to {covariates}, the markers changed the {study.metric} by {ranged(study.covariates['gain'])}."
     if study.permutations is not None:
         permutations = counted(len(study.permutations.scores), "permutation")
+        within = ", within batches," if study.settings["batch"] else ""
         p_value = study.permutations.p_value
-        yield f"Repeating the procedure on {permutations} of the outcome by subject gave p = {p_value:.3g}."
+        yield f"Repeating the procedure on {permutations} of the outcome by subject{within} gave p = {p_value:.3g}."
 
 
 def _software(study: Study) -> Iterator[str]:

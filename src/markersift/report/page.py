@@ -23,6 +23,7 @@ def render(study: Study, answer: list[str], pictures: dict[str, list[Picture]]) 
     annotations = _annotations(markers)
     return _template("report.html").render(
         study=study,
+        is_adjusted=bool(wording.fixed_terms(study)),
         kind=kind_of(study),
         answer=answer,
         warnings=_warnings(study),

@@ -32,6 +32,7 @@ def summarise(study: Study, answer: list[str]) -> dict[str, Any]:
         "scores": study.scores,
         "baselines": study.baselines,
         "covariates": study.covariates,
+        "sites": study.sites,
         "validation": study.validation,
         "permutations": study.permutations,
         "interactions": study.interactions,

@@ -13,7 +13,7 @@ _MAJORITY = 0.5
 
 
 def answer(study: Study) -> list[str]:
-    """Three sentences: what was found, how well it predicts, and whether the network helped."""
+    """Three paragraphs: what was found, how well it predicts, and whether the network helped."""
     return [_what_was_found(study), _how_well(study), _verdict(study)]
 
 
@@ -36,11 +36,18 @@ def validated_another_model(study: Study) -> bool:
     return study.validation is not None and study.validation.features != study.selected
 
 
+def fixed_terms(study: Study) -> list[str]:
+    """The columns that the study was adjusted for."""
+    settings = study.settings
+    return [*settings["covariates"], *settings["batch"], *filter(None, [settings["run_order"]])]
+
+
 def _what_was_found(study: Study) -> str:
     features = counted(len(study.markers), "feature")
     aim = kind_of(study).aim()
     if not study.selected:
-        return f"Nothing was found: none of the {features} helps to {aim} clearly enough to be selected."
+        beyond = f", beyond {listed(fixed_terms(study))}," if fixed_terms(study) else ""
+        return f"Nothing was found: none of the {features} helps to {aim}{beyond} clearly enough to be selected."
     sentence = f"A panel of {len(study.selected)} of the {features} was chosen to {aim}: {listed(study.selected)}"
     if study.interactions:
         sentence += f"; {listed(study.interactions[0].features)} act together"
@@ -48,7 +55,7 @@ def _what_was_found(study: Study) -> str:
 
 
 def _how_well(study: Study) -> str:
-    sentence = f"On held-out samples the {study.metric} was {ranged(study.score, named=True)}"
+    sentence = f"{_where_scored(study)} the {study.metric} was {ranged(study.score, named=True)}"
     beats_chance = study.score.low > study.outcome.chance
     if not beats_chance:
         sentence += ", which is not clearly better than chance"
@@ -56,7 +63,31 @@ def _how_well(study: Study) -> str:
         sentence += f", and in the validation cohort {ranged(study.validation.scores[study.metric])}"
         if validated_another_model(study):
             sentence += ", for a model chosen again among the features that both cohorts share"
-    return f"{sentence}."
+    return " ".join([f"{sentence}.", *_beyond_the_covariates(study)])
+
+
+def _where_scored(study: Study) -> str:
+    if site := study.settings["hold_out"]:
+        return f"With each '{site}' held out in turn,"
+    if batches := study.settings["batch"]:
+        return f"On held-out samples, compared within each {listed([repr(name) for name in batches])},"
+    return "On held-out samples"
+
+
+def _beyond_the_covariates(study: Study) -> list[str]:
+    """What the markers add to the covariates, and which columns perhaps should have been covariates."""
+    sentences = []
+    if study.covariates:
+        covariates = listed(study.settings["covariates"])
+        alone = f"{covariates} alone ({study.metric} {number(study.covariates['alone'].value)})"
+        gain = study.covariates["gain"]
+        if gain.low > 0:
+            sentences.append(f"The markers add {ranged(gain)} to {alone}.")
+        else:
+            sentences.append(f"The markers add nothing that can be measured to {alone}: {ranged(gain)}.")
+    if unadjusted := study.settings["unadjusted"]:
+        sentences.append(f"The outcome also goes with {listed(unadjusted)}, which this result is not adjusted for.")
+    return sentences
 
 
 def _verdict(study: Study) -> str:

@@ -94,16 +94,21 @@ class Selector(SelectorMixin, BaseEstimator):
 
     @contextmanager
     def _fit_context(
-        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, reset: bool = True
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None,
+        reset: bool = True,
+        covariates: ArrayLike | None = None,
     ) -> Iterator[FitContext]:
         """Check the data and the common parameters, then hold the threads and the progress bar."""
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-        refuse_reordered_rows(X=X, y=y, groups=groups)
+        refuse_reordered_rows(X=X, y=y, groups=groups, covariates=covariates)
         matrix = self._matrix(X, reset)
         target = column_or_1d(np.asarray(y), warn=True)
         self._check_size(matrix, target)
-        design = design_of(target, groups, self.task)
+        design = design_of(target, groups, self.task, covariates)
         random = random_stream(self.random_state)
         device = find_device(self.device)
         with computing(self.n_jobs), progress_bar("Selecting", bool(self.verbose)) as progress:

@@ -72,8 +72,28 @@ def _number_subjects(groups: ArrayLike | None, samples: int) -> NDArray:
     return subjects
 
 
-def design_of(y: NDArray, groups: ArrayLike | None = None, task: Task = "auto") -> Design:
+def _covariate_columns(covariates: ArrayLike | None, samples: int) -> NDArray:
+    """Numbers as they are, and a column for each level of anything else."""
+    if covariates is None:
+        return np.empty((samples, 0))
+    frame = pd.DataFrame(covariates).infer_objects()
+    if len(frame) != samples:
+        message = f"covariates must have a row for each of {counted(samples, 'sample')}, not {len(frame):,}."
+        raise InputError(message, option="covariates")
+    try:
+        columns = pd.get_dummies(frame).to_numpy(float, na_value=np.nan) if frame.shape[1] else frame.to_numpy(float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"covariates must be numbers or groups ({error}).", option="covariates") from None
+    if np.isinf(columns).any():
+        raise InputError("covariates contain infinity.", option="covariates")
+    return columns
+
+
+def design_of(
+    y: NDArray, groups: ArrayLike | None = None, task: Task = "auto", covariates: ArrayLike | None = None
+) -> Design:
     """Check a target and its groups, both of shape (samples,), and make them what the methods take."""
     check_choice("task", task, TASKS)
     outcome = outcome_of(y, task)
-    return Design.of(len(y), outcome=outcome, subjects=_number_subjects(groups, len(y)))
+    subjects = _number_subjects(groups, len(y))
+    return Design.of(len(y), outcome=outcome, subjects=subjects, covariates=_covariate_columns(covariates, len(y)))

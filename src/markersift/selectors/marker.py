@@ -78,7 +78,9 @@ class MarkerSelector(Selector):
         tags.input_tags.allow_nan = True
         return tags
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, covariates: ArrayLike | None = None
+    ) -> Self:
         """Search for markers.
 
         Parameters
@@ -86,12 +88,15 @@ class MarkerSelector(Selector):
         X : array or DataFrame of shape (samples, features)
         y : array of shape (samples,)
         groups : array of shape (samples,), optional
-            Each sample's subject. Samples of one subject then do not count as independent evidence.
+            Each sample's subject. Samples of one subject then do not count as independent evidence. Where
+            subjects have samples of several classes, those are compared with each other.
+        covariates : array or DataFrame of shape (samples,) or (samples, covariates), optional
+            A discovery is then what a feature adds beyond these. Text and categories stand for groups, such as batches.
         """
         if check_positive("fdr", self.fdr) >= 1:
             raise InputError(f"fdr is a share, so it must be below 1, not {self.fdr!r}.", option="fdr")
         settings = SearchSettings(self.fdr, bool(self.scan_all_pairs))
-        with self._fit_context(X, y, groups) as context:
+        with self._fit_context(X, y, groups, covariates=covariates) as context:
             result = search(context.X, context.design, settings, context.device, context.random, context.progress)
 
         importances = result.importances

@@ -3,6 +3,11 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import chdtrc, rel_entr
+
+# A warning needs both: an association large enough to matter, and one that chance gives in 1 cohort of 100 at most.
+_LEAST_EXPLAINED = 0.02
+_FALSE_ALARM_RATE = 0.01
 
 
 def auc(is_case: NDArray, scores: NDArray) -> float:
@@ -36,3 +41,33 @@ def explained_variance(terms: NDArray, values: NDArray) -> tuple[NDArray, int]:
     centred = values - values.mean(0)
     total = np.square(centred).sum(0).clip(np.finfo(float).eps)
     return np.square(basis.T @ centred).sum(0) / total, rank
+
+
+def signed_root_g(events: NDArray, is_member: NDArray, weights: NDArray) -> tuple[NDArray, NDArray]:
+    """The G test of each column of `events` (samples, columns) between a group and the rest, as a z value.
+
+    Also gives the events' rates in the two, of shape (2, columns). `weights` say how much each sample counts.
+    """
+    sides = np.array([is_member, ~is_member]) * weights
+    sizes = sides.sum(1, keepdims=True)
+    counts = (sides @ events).clip(0, sizes)
+    rates = counts / sizes
+    pooled = counts.sum(0) / sizes.sum()
+    half_g = (sizes * (rel_entr(rates, pooled) + rel_entr(1 - rates, 1 - pooled))).sum(0)
+    return np.sign(rates[0] - rates[1]) * np.sqrt(2 * half_g.clip(0)), rates
+
+
+def stratified_auc(is_case: NDArray, scores: NDArray, strata: list[NDArray]) -> float:
+    """The AUC over the pairs of a case and a control that share a stratum. `strata` are masks of the samples."""
+    mixed = [rows for rows in strata if 0 < is_case[rows].sum() < rows.sum()]
+    if not mixed:
+        return np.nan
+    pairs = [is_case[rows].sum() * (~is_case[rows]).sum() for rows in mixed]
+    return float(np.average([auc(is_case[rows], scores[rows]) for rows in mixed], weights=pairs))
+
+
+def follows(cause: NDArray, values: NDArray, subjects: int) -> NDArray:
+    """Which columns of `values` a cause (samples, terms) explains, by a score test that counts each subject once."""
+    shares, degrees_of_freedom = explained_variance(cause, values)
+    p_values = chdtrc(max(degrees_of_freedom, 1), shares * subjects)
+    return (shares > _LEAST_EXPLAINED) & (p_values < _FALSE_ALARM_RATE / values.shape[1])

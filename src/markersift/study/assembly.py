@@ -69,7 +69,7 @@ def assemble(
     panels = [np.unique(preparation.features_at(fold.panel)) for fold in evaluation.results]
     frequencies = selection_frequencies(panels, len(features.names))
     markers = marker_table(
-        final.selection, Z, outcome, prepared_features, features.annotations, len(final.panel), frequencies
+        final.selection, Z, training.data.design, prepared_features, features.annotations, len(final.panel), frequencies
     )
     leading = pd.Index(markers["feature"][: max(_KEPT_VALUES, len(final.panel))].to_numpy())
 
@@ -88,9 +88,10 @@ def assemble(
         by_size=evaluation.by_size(Z.shape[1]),
         baselines=evaluation.baselines(),
         covariates=evaluation.covariates(),
+        sites=evaluation.by_site(settings["seed"]),
         validation=None,
         permutations=permutations,
-        findings=[*training.audit.findings, *search_limits(final.selection)],
+        findings=[*training.audit.findings, *preparation.findings, *search_limits(final.selection)],
         folds=evaluation.by_fold(),
         held_out=held_out,
         values=pd.DataFrame(features.data.X[:, features.names.get_indexer(leading)], cohort.X.index, leading),

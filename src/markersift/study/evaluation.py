@@ -11,10 +11,11 @@ from markersift.design import Design
 from markersift.stats.intervals import Interval, nadeau_bengio_interval
 from markersift.stats.resampling import permutation_p_value
 from markersift.study.baselines import BASELINES
+from markersift.study.bootstrap import bootstrap_scores
 from markersift.study.covariates import ALONE, WITH_MARKERS
 from markersift.study.recipe import SIZES
 from markersift.study.resampling.fold_result import PANEL, FoldResult
-from markersift.study.result import Comparison, Permutations
+from markersift.study.result import Comparison, Permutations, SiteScore
 
 
 class Evaluation:
@@ -32,15 +33,19 @@ class Evaluation:
         self.folds = folds
         self.metric = design.outcome.metric
         self._truths = [replace(design.outcome, values=fold.truth) for fold in results]
-        pairs = zip(self._truths, results, strict=True)
-        self._null_loss = float(np.mean([truth.losses(fold.null_prediction).mean() for truth, fold in pairs]))
+        self._batches = [[mask[fold.rows] for mask in design.batch_masks()] for fold in results]
+        by_fold = zip(self._truths, results, self._batches, strict=True)
+        null_losses = [truth.null_loss(fold.null_prediction, batches) for truth, fold, batches in by_fold]
+        self._null_loss = float(np.mean(null_losses))
         self.tables = {
             model: self._table([fold.predictions[model] for fold in results]) for model in results[0].predictions
         }
 
     def _table(self, predictions: Sequence[NDArray]) -> pd.DataFrame:
-        folds = zip(self._truths, predictions, self.results, strict=True)
-        return pd.DataFrame(truth.metrics(one, fold.null_prediction, self._null_loss) for truth, one, fold in folds)
+        folds = zip(self._truths, predictions, self.results, self._batches, strict=True)
+        return pd.DataFrame(
+            truth.metrics(one, fold.null_prediction, self._null_loss, batches) for truth, one, fold, batches in folds
+        )
 
     def _interval(self, table: pd.DataFrame, metric: str) -> Interval:
         interval = nadeau_bengio_interval(table[metric].to_numpy(), self.folds)
@@ -82,6 +87,19 @@ class Evaluation:
                 "is_network": [fold.is_network for fold in self.results],
             }
         )
+
+    def by_site(self, seed: int) -> dict[str, SiteScore]:
+        """Where each site was held out in turn, its own score. Empty otherwise."""
+        if self.design.sites is None:
+            return {}
+        scores = {}
+        for fold in self.results:
+            site = self.design.take(fold.rows)
+            intervals = bootstrap_scores(
+                site, fold.predictions[PANEL], fold.null_prediction, np.random.default_rng(seed)
+            )
+            scores[str(self.design.sites[fold.rows[0]])] = SiteScore(len(site), intervals.get(self.metric))
+        return scores
 
     def held_out(self) -> NDArray:
         """The panel's predictions, of shape (repeats, samples, outputs)."""

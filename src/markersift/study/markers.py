@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from markersift.adjustment import without_design_effects
+from markersift.design import Design
 from markersift.io.names import unique
 from markersift.notices import Finding, Notice
 from markersift.stats.association import correlations
 
 if TYPE_CHECKING:
-    from markersift.outcomes import Outcome
     from markersift.study.procedure.selection import Selection
 
 STAND_IN_CORRELATION = 0.7
@@ -45,7 +46,7 @@ def _partners(selection: "Selection", names: NDArray) -> list[str]:
 def marker_table(
     selection: "Selection",
     Z: NDArray,
-    outcome: "Outcome",
+    design: Design,
     features: NDArray,
     annotations: pd.DataFrame,
     panel_size: int,
@@ -62,12 +63,13 @@ def marker_table(
     frequencies : ndarray of shape (features,), optional
         The share of the folds whose panel had each.
     """
+    Z = without_design_effects(Z, design)
     names = annotations.index.to_numpy()[features]
     described = selection.order[: max(panel_size, _DESCRIBED)]
     statistics = pd.DataFrame({"rank": selection.order.argsort() + 1}, features)
     statistics["q_value"] = np.nan if selection.q_values is None else selection.q_values
     statistics["importance"] = np.nan if selection.importances is None else selection.importances
-    statistics["effect"], statistics["direction"] = outcome.effects(Z)
+    statistics["effect"], statistics["direction"] = design.outcome.effects(Z)
     statistics["acts_with"] = _partners(selection, names)
     statistics["stand_ins"] = pd.Series(_stand_ins(Z, described, names), features[described], dtype=object)
 

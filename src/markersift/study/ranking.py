@@ -38,10 +38,10 @@ def rank_cohort(cohort: Cohort, settings: RankSettings, verbose: bool = False) -
     markers = marker_table(
         selection,
         ranked.Z,
-        ranked.design.outcome,
+        ranked.design,
         ranked.preparation.features_of(np.arange(ranked.Z.shape[1])),
         training.features(ranked.preparation).annotations,
         selection.size,
     )
-    findings = [*training.audit.findings, *search_limits(selection)]
+    findings = [*training.audit.findings, *ranked.preparation.findings, *search_limits(selection)]
     return Ranking(markers, [*training.audit.guesses, *(one.text for one in findings), *ranked.preparation.report])

@@ -35,6 +35,13 @@ class Validation(NamedTuple):
     features: list[str]
 
 
+class SiteScore(NamedTuple):
+    """A held-out site's number of samples, and its score. That is None if it has only one class."""
+
+    samples: int
+    score: Interval | None
+
+
 class Permutations(NamedTuple):
     """The first repeat's score, the same procedure's scores on shuffled outcomes, and the p-value."""
 
@@ -52,6 +59,11 @@ class SettingsUsed(TypedDict):
     seed: int
     resumed_folds: int
     covariates: list[str]
+    batch: list[str]
+    run_order: str | None
+    hold_out: str | None
+    unadjusted: list[str]
+    is_paired: bool
     subjects: int
     size_is_chosen: bool
 
@@ -80,6 +92,8 @@ class Study:
     baselines : dict of Comparison
     covariates : dict of Interval
         With covariates: the score of those `alone`, `with markers`, and the `gain`.
+    sites : dict of SiteScore
+        With `hold_out`: each site's score, by the model that the other sites gave.
     validation : Validation or None
     permutations : Permutations or None
     findings : list of Finding
@@ -112,6 +126,7 @@ class Study:
     by_size: pd.DataFrame
     baselines: dict[str, Comparison]
     covariates: dict[str, Interval]
+    sites: dict[str, SiteScore]
     validation: Validation | None
     permutations: Permutations | None
     findings: list[Finding]

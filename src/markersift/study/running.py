@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from markersift.adjustment import is_paired
 from markersift.io.cohort import Cohort
 from markersift.model.inputs import Inputs
 from markersift.model.model import Model
@@ -68,7 +69,8 @@ def conduct_study(
     notices: list[str] = [*training.audit.guesses, *plan.notices]
     for notice in notices:
         notify(notice)
-    for finding in training.audit.findings + (separate.findings if separate else []):
+    early_findings = training.audit.findings + (separate.findings if separate else [])
+    for finding in early_findings:
         notify(finding)
 
     final_fit = FinalFit(settings.random_state)
@@ -86,22 +88,27 @@ def conduct_study(
         seed=settings.random_state,
         resumed_folds=finished.resumed,
         covariates=list(settings.covariates),
+        batch=training.audit.run_columns.batches,
+        run_order=training.audit.run_columns.order,
+        hold_out=settings.hold_out,
+        unadjusted=training.audit.unadjusted,
+        is_paired=is_paired(training.data.design),
         subjects=training.data.design.n_subjects,
         size_is_chosen=method.leaves_size_open,
     )
     final = finished.fits[final_fit]
     study = assemble(training, inputs, final, evaluation, evaluation.permutation_test(shuffles), used, notices)
-    if separate is None:
-        return study
-    fallback = None
-    if fallback_fit.columns is not None:
-        shared = training.take_columns(fallback_fit.columns)
-        fitted = finished.fits[fallback_fit]
-        fallback = shared.model(fitted, shared.features(fitted.preparation), inputs)
-    validated = _validated(study, separate, fallback, settings)
-    for finding in validated.findings[len(study.findings) + len(separate.findings) :]:
-        notify(finding)
-    return validated
+    if separate is not None:
+        fallback = None
+        if fallback_fit.columns is not None:
+            shared = training.take_columns(fallback_fit.columns)
+            fitted = finished.fits[fallback_fit]
+            fallback = shared.model(fitted, shared.features(fitted.preparation), inputs)
+        study = _validated(study, separate, fallback, settings)
+    for finding in study.findings:
+        if finding not in early_findings:
+            notify(finding)
+    return study
 
 
 @documents(StudySettings)

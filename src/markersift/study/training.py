@@ -79,4 +79,5 @@ class TrainingCohort:
             preparation=preparation,
             usual_values=UsualValues.of(features.data.X, needed, outcome.contrast().codes),
             predictor=fitted.predictor,
+            run_columns=self.audit.run_columns,
         )

@@ -9,6 +9,8 @@ from markersift.errors import InputError
 from markersift.io.description import describe
 from markersift.io.options import ReadOptions
 from markersift.notices import Finding
+from markersift.preprocess.pipeline import Preparation
+from markersift.preprocess.step import Stage
 from markersift.workflows.cohorts import read_training, with_task_settled
 
 
@@ -27,7 +29,9 @@ def inspect_data(data: Path, options: ReadOptions, settings: DesignSettings) -> 
         return Inspection(describe(cohort), cohort.notices, [])
     try:
         audit = audit_cohort(cohort, with_task_settled(settings, cohort, options))
+        preparation = Preparation.fit(audit.data, list(Stage))[0]
     except InputError as error:
         obstacle = Finding(f"A study would stop here. {error}", True)
         return Inspection(describe(cohort), cohort.notices, [obstacle])
-    return Inspection(describe(cohort, audit.data.design), [*cohort.notices, *audit.guesses], audit.findings)
+    description = describe(cohort, audit.data.design) | {"Preparation": " ".join(preparation.report)}
+    return Inspection(description, [*cohort.notices, *audit.guesses], audit.findings + preparation.findings)

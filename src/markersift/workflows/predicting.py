@@ -21,7 +21,7 @@ def predict_data(
     cohort = model.read_with(data, options)
     for notice in cohort.notices:
         notify(notice)
-    _, table, doubts = model.score(cohort.X, settings)
+    _, table, doubts = model.score(cohort, settings)
     for doubt in doubts:
         notify(doubt)
     if cohort.y is not None:

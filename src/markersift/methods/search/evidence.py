@@ -79,6 +79,11 @@ def saddlepoint_z(columns: Tensor, residuals: Tensor, correlations: Tensor) -> T
     return (2 * samples * rate_function).sqrt()
 
 
+def weighted_variance(noise: Tensor, weights: Tensor) -> Tensor:
+    """The mean square of each row of `noise` under its `weights`, both of shape (terms, samples)."""
+    return (weights * noise.square()).sum(1) / weights.sum(1).clamp(min=NEGLIGIBLE)
+
+
 def heteroscedasticity(factors: list[Tensor], noise: Tensor) -> Tensor:
     """How much the variance of a product's sum grows because the noise is larger where some of its factors are.
 
@@ -89,11 +94,9 @@ def heteroscedasticity(factors: list[Tensor], noise: Tensor) -> Tensor:
     if len(factors) == 1:
         return inflation
     squares = [factor.square() for factor in factors]
-    squared_noise = noise.square()
     for unrelated in range(len(factors)):
         weights = reduce(torch.mul, squares[:unrelated] + squares[unrelated + 1 :])
-        weighted_variance = (weights * squared_noise).sum(1) / weights.sum(1).clamp(min=NEGLIGIBLE)
-        inflation = torch.maximum(inflation, weighted_variance)
+        inflation = torch.maximum(inflation, weighted_variance(noise, weights))
     return inflation
 
 

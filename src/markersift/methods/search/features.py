@@ -1,8 +1,9 @@
 """The table as the search sees it: one byte a value, and terms built from it on demand."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import copy
 
+import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
@@ -78,17 +79,24 @@ class Features:
     ----------
     levels : Tensor of shape (features, samples), int8
     varies : ndarray of shape (features,)
+    gaps : Tensor of shape (features, samples), bool, or None
+        Which values were missing, and so lie at the centre.
     """
 
-    def __init__(self, X: NDArray, device: torch.device) -> None:
+    def __init__(self, X: NDArray, device: torch.device, adjust: Callable[[NDArray], NDArray] | None = None) -> None:
+        """`adjust` may take the design's effects out of standard scores of shape (samples, features)."""
         self.samples, self.count = X.shape
         self.device = device
         self.varies = varying_columns(X)
         self.levels = torch.empty((self.count, self.samples), dtype=torch.int8, device=_storage_device(X.size, device))
         self._coefficients = torch.empty((_FORM_COEFFICIENTS, self.count, 1), device=device)
         self._signals = torch.empty((0, self.samples), device=device)
+        self.gaps = torch.from_numpy(np.isnan(X)).T if np.isnan(X.max()) else None
         for block in self.blocks():
-            levels = robust_scores(X[:, block]).mul_(LEVELS_A_DEVIATION).round_()
+            scores = robust_scores(X[:, block])
+            if adjust is not None:
+                scores = standardised(torch.from_numpy(adjust(scores.numpy().T)).T.float())
+            levels = scores.mul_(LEVELS_A_DEVIATION).round_()
             levels = levels.clamp_(-_HIGHEST_LEVEL, _HIGHEST_LEVEL).to(torch.int8)
             levels[torch.as_tensor(~self.varies[block])] = 0
             self.levels[block] = levels
@@ -153,6 +161,17 @@ class Features:
     def factors_of(self, terms: Tensor) -> list[Tensor]:
         """The terms' first factors, their second and so on, each of shape (terms, samples), while any term has one."""
         return [self.factors(numbers) for numbers in terms.T if (numbers != NO_FACTOR).any()]
+
+    def observed(self, terms: Tensor) -> list[Tensor] | None:
+        """As `factors_of`, whether each factor was measured in each sample. None if the table has no gaps."""
+        if self.gaps is None:
+            return None
+        masks = []
+        for numbers in terms.T[(terms != NO_FACTOR).any(0)]:
+            is_feature = (numbers >= 0) & (numbers < FORM_COUNT * self.count)
+            gaps = self.gaps[(numbers % self.count).cpu()].to(self.device)
+            masks.append(~(gaps & is_feature[:, None]))
+        return masks
 
     def products(self, terms: Tensor) -> Tensor:
         """Each term's values, of shape (terms, samples)."""

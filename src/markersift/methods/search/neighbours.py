@@ -12,6 +12,9 @@ from markersift.methods.search.score_tests import LEAST_NEW_VARIANCE, Candidates
 # Higher values admit more stand-ins of a true marker. Neighbours can only lower a z, so no test gets easier.
 _NEIGHBOUR_Z = 2.5
 _COPY_R_SQUARED = 0.98
+# The sandwich standard error of that z is used where it is this many times the usual one. For normal values it is so
+# only at correlations that make neighbours anyway.
+_UNEVEN = 1.2
 # These three only keep the algebra stable: where classes' residuals are collinear, where the outcome explains a
 # candidate wholly, and where neighbours are copies of each other.
 _SINGULAR_CUTOFF = 1e-3
@@ -38,7 +41,12 @@ class Neighbours:
         precision = np.linalg.pinv(_covariances(residual, residual), rcond=_SINGULAR_CUTOFF, hermitian=True)
         partial_covariance = self._gram - self._with_residual @ precision @ self._with_residual.T
         deviations = np.sqrt(np.diag(partial_covariance).clip(_LEAST_PARTIAL_VARIANCE))
-        by_chance = np.outer(deviations, deviations) * _NEIGHBOUR_Z / n_subjects**0.5
+        # Two markers that both vary in one class only, as on/off markers do, agree more by chance than others would.
+        explained = residual.new_tensor(self._with_residual @ precision) @ residual
+        squares = (candidates.directions - explained).square_()
+        usual = np.outer(deviations, deviations)
+        uneven = np.sqrt(_covariances(squares, squares))
+        by_chance = np.where(uneven > _UNEVEN * usual, uneven, usual) * _NEIGHBOUR_Z / n_subjects**0.5
         self._are_neighbours = (np.abs(partial_covariance) > by_chance) | (self._gram**2 > _COPY_R_SQUARED)
 
     def share_left(self, candidate: int, stronger: Iterable[int]) -> float:

@@ -2,16 +2,20 @@
 
 from typing import NamedTuple
 
+import numpy as np
+import pandas as pd
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from markersift.adjustment import fixed_terms
 from markersift.design import Design
 from markersift.methods.search.evidence import (
     design_effect,
     heteroscedasticity,
     log_expected_false_positives,
     saddlepoint_z,
+    weighted_variance,
 )
 from markersift.methods.search.features import Features
 from markersift.methods.search.terms import NO_FACTOR
@@ -62,12 +66,31 @@ class Candidates(NamedTuple):
         return cls(*(torch.cat(field) for field in zip(*families, strict=True)))
 
 
-def _term_columns(factors: list[Tensor], is_product: Tensor) -> Tensor:
+def _centred_where(observed: Tensor, rows: Tensor) -> Tensor:
+    """Rows with a mean of zero over their observed samples, and zero at the others."""
+    means = (rows * observed).sum(1, keepdim=True) / observed.sum(1, keepdim=True).clamp(min=1)
+    return (rows - means) * observed
+
+
+def _blind_to_gaps(factors: list[Tensor], observed: list[Tensor]) -> list[Tensor]:
+    """Factors that say nothing where a value is missing.
+
+    A gap lies at the centre, which for a distance or a curve is a value like no other. A class with more gaps would
+    then show in every feature.
+    """
+    pairs = zip(factors, observed, strict=True)
+    return [
+        torch.where(mask.all(1, keepdim=True), factor, standardised(_centred_where(mask, factor)))
+        for factor, mask in pairs
+    ]
+
+
+def _term_columns(factors: list[Tensor], is_product: Tensor, observed: Tensor | None) -> Tensor:
     """Standardised terms. A product loses its own factors, so that it is not credited with their effects alone."""
     columns = factors[0].clone()
     for factor in factors[1:]:
         columns *= factor
-    columns -= columns.mean(1, keepdim=True)
+    columns = columns - columns.mean(1, keepdim=True) if observed is None else _centred_where(observed, columns)
     if len(factors) > 1:
         for factor in factors:
             slopes = (columns * factor).mean(1, keepdim=True)
@@ -76,17 +99,27 @@ def _term_columns(factors: list[Tensor], is_product: Tensor) -> Tensor:
 
 
 class ScoreTests:
-    """Tests whether terms follow the residual, allowing for subjects, uneven noise and the model so far."""
+    """Tests whether terms follow the residual, allowing for subjects, uneven noise and the model so far.
+
+    `fixed` holds the design's fixed terms, standardised, of shape (terms, samples).
+    """
 
     def __init__(self, features: Features, design: Design) -> None:
         self._features = features
         self._subjects = torch.as_tensor(design.subjects, device=features.device)
         self._n_subjects = design.n_subjects
         self._likelihood = LIKELIHOODS[design.outcome.likelihood]
-        self._basis = torch.empty((0, features.samples), device=features.device)
+        terms = fixed_terms(design)
+        self.fixed = torch.as_tensor(terms.T, dtype=torch.float32, device=features.device)
+        # A term costs the subjects a degree of freedom only as far as it differs between them.
+        subject_sums = pd.DataFrame(terms).groupby(design.subjects).sum().to_numpy()
+        between_subjects = (subject_sums**2 / np.bincount(design.subjects)[:, None]).sum() / len(design)
+        self._fixed_share = max(between_subjects / design.n_subjects, len(self.fixed) / len(design))
+        self._basis = self.fixed / features.samples**0.5
 
     def condition_on(self, columns: Tensor) -> None:
-        """From now on, test only what standardised columns (terms, samples) do not span."""
+        """From now on, test only what the fixed terms and standardised columns (terms, samples) do not span."""
+        columns = torch.cat([self.fixed, columns])
         eigenvalues, eigenvectors = torch.linalg.eigh((columns @ columns.T).double())
         spanned = eigenvalues > _LEAST_SPANNED_VARIANCE * self._features.samples
         whitening = eigenvectors[:, spanned] * eigenvalues[spanned].rsqrt()
@@ -104,14 +137,18 @@ class ScoreTests:
         most_terms = max(_FEWEST_TESTED_TERMS, _MOST_TESTED_VALUES // features.samples)
         terms = torch.tensor(screened[:most_terms], device=features.device)
         factors = features.factors_of(terms)
-        columns = _term_columns(factors, is_product=terms[:, 1] != NO_FACTOR)
+        observed = None
+        if (by_factor := features.observed(terms)) is not None:
+            factors = _blind_to_gaps(factors, by_factor)
+            observed = torch.stack(by_factor).all(0)
+        columns = _term_columns(factors, terms[:, 1] != NO_FACTOR, observed)
         directions = self._new_directions(columns)
 
         by_output = directions @ residual.T / features.samples
         outputs = by_output.abs().argmax(1)
         correlations = by_output.gather(1, outputs[:, None])[:, 0]
         residuals = residual[outputs]
-        inflation = self._variance_inflation(factors, directions, residuals, correlations)
+        inflation = self._variance_inflation(factors, directions, residuals, correlations, observed)
 
         normal_z = correlations.abs() * (features.samples / inflation).sqrt()
         log_expected = log_expected_false_positives(_NORMAL_Z_SLACK * normal_z.cpu().numpy(), log_tests)
@@ -128,11 +165,21 @@ class ScoreTests:
         return rest.mul_(torch.where(variance > LEAST_NEW_VARIANCE, variance.rsqrt(), 0))
 
     def _variance_inflation(
-        self, factors: list[Tensor], directions: Tensor, residuals: Tensor, correlations: Tensor
+        self,
+        factors: list[Tensor],
+        directions: Tensor,
+        residuals: Tensor,
+        correlations: Tensor,
+        observed: Tensor | None,
     ) -> Tensor:
         """The variance of each term's correlation under the null, over that for independent and even noise."""
         noise = self._likelihood.noise(residuals, directions, correlations)
         inflation = heteroscedasticity(factors, noise) * design_effect(directions, residuals, self._subjects)
+        if observed is not None:  # The samples that a term has may be the noisier ones, such as those of a rare class.
+            inflation *= weighted_variance(noise, observed.float()).clamp(min=1)
+        if len(self.fixed):  # So may be those of the batch in which it varies most.
+            expected = 1 + noise.square() @ self.fixed.T @ self.fixed / self._features.samples
+            inflation *= (directions.square() * expected.clamp(min=0)).mean(1).clamp(min=1)
         # The residual has lost a degree of freedom for each direction of the model.
-        inflation /= 1 - len(self._basis) / self._n_subjects
-        return inflation
+        spent = self._fixed_share + (len(self._basis) - len(self.fixed)) / self._n_subjects
+        return inflation / max(1 - spent, 1 / self._n_subjects)

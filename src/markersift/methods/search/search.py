@@ -12,6 +12,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from markersift.adjustment import adjuster
 from markersift.design import Design
 from markersift.methods.search.discoveries import interactions, q_values
 from markersift.methods.search.families import FamilyScanner
@@ -85,7 +86,7 @@ class _Search:
         self.scanner = FamilyScanner(features, self.working, settings.scan_all_pairs)
         self.signals = as_terms(torch.empty(0, dtype=torch.long, device=features.device))
         self.network_is_due = False
-        self.model = fit_terms(self.working.columns, self.design.outcome, self.targets)
+        self.model = fit_terms(self.working.fixed, self.design.outcome, self.targets)
         self._set_outputs(self.model.estimate.outputs)
 
     def run(self, progress: Progress) -> str:
@@ -106,13 +107,15 @@ class _Search:
     def result(self, stop_reason: str) -> SearchResult:
         """Rank the features, and report on the working set."""
         response = self.likelihood.least_squares_response(self.targets)
+        fixed = self.working.fixed
+        response = response - response @ fixed.T @ fixed / self.features.samples
         importance = path_importance(self.features, self.working, response)
         line_z = self.scanner.line_z(self.residual).double().cpu().numpy()
         line_tests = len(self.scanner.varying) * len(self.residual)
         return SearchResult(
             importances=importance.features,
             q_values=q_values(self.working, line_z, line_tests),
-            interactions=interactions(self.working, importance.terms, self.model.z.tolist()),
+            interactions=interactions(self.working, importance.terms, self.model.z[len(fixed) :].tolist()),
             fully_paired=self.scanner.fully_paired(),
             varies=self.features.varies,
             stop_reason=stop_reason,
@@ -149,7 +152,8 @@ class _Search:
         self.residual = self.likelihood.residual(outputs, self.targets)
 
     def _refit(self) -> None:
-        self.model = fit_terms(self.working.columns, self.design.outcome, self.targets, self.model)
+        columns = torch.cat([self.working.fixed, self.working.columns])
+        self.model = fit_terms(columns, self.design.outcome, self.targets, self.model)
         self._set_outputs(self.model.estimate.outputs)
 
     def _refit_and_refine(self) -> None:
@@ -188,12 +192,13 @@ def search(
     X : ndarray of shape (samples, features)
         Floats, with NaN for gaps.
     design : Design
-        Its outcome is explained, and the samples of one subject do not count as independent.
+        Its outcome is explained beyond its covariates, batches and run order. The samples of one subject do not count
+        as independent and, if they are of several classes, are compared with each other.
     settings : SearchSettings
     device : torch.device
     random : Generator
     progress : callable
     """
-    state = _Search(Features(X, device), design, settings, random)
+    state = _Search(Features(X, device, adjuster(design)), design, settings, random)
     stop_reason = state.run(progress)
     return state.result(stop_reason)

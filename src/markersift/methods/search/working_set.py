@@ -59,6 +59,8 @@ class WorkingSet:
     terms : list of ScoredTerm
     columns : Tensor of shape (terms, samples)
         Standardised.
+    fixed : Tensor of shape (fixed terms, samples)
+        The covariates, batches and drift, which are in the model from the start.
     discoveries : dict
         For each discovered feature, the `log_expected_false_positives` of the term that brought it in.
     effective_rescans : float
@@ -74,6 +76,7 @@ class WorkingSet:
         self._features = features
         self._n_subjects = design.n_subjects
         self._tests = ScoreTests(features, design)
+        self.fixed = self._tests.fixed
         self._last_residual: Tensor | None = None
 
     @property

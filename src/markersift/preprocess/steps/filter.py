@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from markersift.design import Design, SampleInfo
 from markersift.errors import InputError
 from markersift.preprocess.dataset import Dataset
+from markersift.preprocess.detection import detection_of
 from markersift.preprocess.step import Step
 from markersift.prose import counted
 
@@ -25,12 +26,26 @@ def require_features(count: int) -> None:
 
 
 @dataclass(frozen=True)
-class Filter(Step):
-    """Keep the columns at the positions `kept`: those that vary, and are observed in half of some class."""
-
-    name = "filter"
+class Selecting(Step):
+    """A step that keeps the columns at the positions `kept`."""
 
     kept: NDArray
+
+    def apply(self, data: Dataset[SampleInfo]) -> Dataset[SampleInfo]:
+        return data.take_columns(self.kept)
+
+    def origins(self, outputs: NDArray) -> NDArray:
+        return self.kept[outputs]
+
+    def restrict(self, outputs: NDArray) -> tuple[Self, NDArray]:
+        return replace(self, kept=np.arange(len(outputs))), self.kept[outputs]
+
+
+@dataclass(frozen=True)
+class Filter(Selecting):
+    """Keep the columns that vary, and that are observed in half of some class or are on in one and off in another."""
+
+    name = "filter"
 
     @classmethod
     def fit(cls, data: Dataset[Design]) -> Self:
@@ -41,17 +56,11 @@ class Filter(Step):
         if not present.all() and len(classes) <= len(codes) / _SMALLEST_MEAN_CLASS:
             observed = np.max([present[codes == code].mean(0) for code in classes], axis=0)
         varies = np.fmax.reduce(data.X) > np.fmin.reduce(data.X)
-        kept = np.flatnonzero(varies & (observed >= LEAST_OBSERVED))
+        is_observed = observed >= LEAST_OBSERVED
+        if not is_observed.all() and "detection-limits" not in data.settings.skip:
+            is_observed |= detection_of(present, data.design).on_off
+        kept = np.flatnonzero(varies & is_observed)
         report = []
         if dropped := len(varies) - len(kept):
             report.append(f"Dropped {counted(dropped, 'feature')} for being constant or mostly missing.")
         return cls(kept, report=report)
-
-    def apply(self, data: Dataset[SampleInfo]) -> Dataset[SampleInfo]:
-        return data.take_columns(self.kept)
-
-    def origins(self, outputs: NDArray) -> NDArray:
-        return self.kept[outputs]
-
-    def restrict(self, outputs: NDArray) -> tuple[Self, NDArray]:
-        return replace(self, kept=np.arange(len(outputs))), self.kept[outputs]

@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 
 from markersift.design import Design, SampleInfo
 from markersift.preprocess.dataset import Dataset
+from markersift.preprocess.quality_controls import pooled_qcs
 from markersift.preprocess.step import Step
 from markersift.prose import counted
+from markersift.stats.association import correlations
 
 # Raw intensities span severalfold. Logarithms may lean right too, but they span little.
 _WIDE_FOLD = 3
@@ -17,6 +19,13 @@ _WIDE_FOLD = 3
 _RAW_NEVER_NEGATIVE = 0.8
 _RAW_WIDE = 0.5
 _RAW_SKEWNESS = 0.7
+# Intensities that vary little do not lean. They show by their size, which no logarithm has, and by spreads that grow
+# with the features' levels, over more features than a clinical table has.
+_LARGEST_LOGARITHM = 64
+_SPREAD_FOLLOWS_LEVEL = 0.8
+_FEWEST_INTENSITIES = 20
+# Values as large as this are an instrument's counts, even if all features have one level.
+_PLAINLY_INTENSITY = 1e4
 # In any other table, a column must lean as far as an exponential distribution does.
 _LONE_SKEWNESS = 2
 # With more zeros than this the weakest signals are noise too, and a logarithm would stretch them over all the rest.
@@ -28,7 +37,17 @@ def _skewness(X: NDArray) -> NDArray:
     return np.nanmean(scores * scores * scores, 0)
 
 
-def _floors(X: NDArray) -> NDArray:
+def _are_large_and_proportional(X: NDArray) -> bool:
+    """Whether never-negative columns are intensities, by their size and by how their spreads follow their levels."""
+    levels = np.nanmean(X, 0)
+    if len(levels) < _FEWEST_INTENSITIES or np.median(levels) < _LARGEST_LOGARITHM:
+        return False
+    if np.median(levels) > _PLAINLY_INTENSITY:
+        return True
+    return bool(correlations(np.log(np.nanstd(X, 0))[None], np.log(levels)[:, None]).item() > _SPREAD_FOLLOWS_LEVEL)
+
+
+def _floors(X: NDArray, needs_ratios: bool) -> NDArray:
     """For a column that should become a logarithm, the value below which it counts as undetected. Otherwise zero."""
     highest = np.nanmax(X, 0)
     least_positive = np.where(X > 0, X, np.inf).min(0)
@@ -39,10 +58,10 @@ def _floors(X: NDArray) -> NDArray:
     # Dividing by the highest value keeps the cubes of huge units finite.
     skewness[can_be_logged] = _skewness(X[:, can_be_logged] / highest[can_be_logged])
     is_wide = highest > _WIDE_FOLD * least_positive
-    table_is_raw = (
-        can_be_logged.mean() > _RAW_NEVER_NEGATIVE
-        and is_wide.mean() > _RAW_WIDE
-        and np.median(skewness[can_be_logged]) > _RAW_SKEWNESS
+    leans = is_wide.mean() > _RAW_WIDE and np.median(skewness[can_be_logged]) > _RAW_SKEWNESS
+    is_too_large = needs_ratios and np.median(highest) > _LARGEST_LOGARITHM
+    table_is_raw = can_be_logged.mean() > _RAW_NEVER_NEGATIVE and (
+        leans or is_too_large or _are_large_and_proportional(X[:, can_be_logged])
     )
     has_long_tail = is_wide & (skewness > _LONE_SKEWNESS)
     logged = can_be_logged & (has_long_tail | table_is_raw)
@@ -58,12 +77,15 @@ class TakeLogarithms(Step):
     """A column whose `floor` is positive is raised to it, and becomes a base-2 logarithm."""
 
     name = "take logarithms"
+    switch = "logarithms"
 
     floor: NDArray
 
     @classmethod
     def fit(cls, data: Dataset[Design]) -> Self:
-        floor = _floors(np.asarray(data.X, dtype=float))
+        # Loading and drift multiply, so correcting them by subtraction takes logarithms.
+        needs_ratios = data.settings.normalise in ("median", "quotient") or pooled_qcs(data) is not None
+        floor = _floors(np.asarray(data.X, dtype=float), needs_ratios)
         if logged := np.count_nonzero(floor):
             return cls(floor, report=[f"Took logarithms of {logged:,} of {counted(len(floor), 'feature')}."])
         return cls(floor, report=["Took no logarithms."])

@@ -29,6 +29,6 @@ class Standardise(Step):
         return cls(data.X.mean(0), np.where(spread > 0, spread, 1))
 
     def apply(self, data: Dataset[SampleInfo]) -> Dataset[SampleInfo]:
-        values = data.X - self.centre
+        values = np.subtract(data.X, self.centre, dtype=float)
         values /= self.spread
         return replace(data, X=values.clip(-LIMIT, LIMIT, out=values), logged=None)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from markersift.adjustment import fixed_terms, residualised
 from markersift.design import Design
 from markersift.outcomes.classes import Classes
 from markersift.outcomes.number import Number
@@ -26,6 +27,8 @@ def baseline_predictions(Z: NDArray, design: Design, test: NDArray, random: np.r
     baselines = BASELINES[design.outcome.task]
     if not (Z.shape[1] and can_learn_from(design)):
         return dict.fromkeys(baselines, np.tile(design.outcome.null_prediction(), (len(test), 1)))
+    # They learn from what the design leaves, or they would win by a batch or an age that the panel may not use.
+    Z = residualised(Z, fixed_terms(design))
     # A solver that stops at its iteration limit, or a column without variance, is no news to the user.
     with warnings.catch_warnings(action="ignore"):
         return {name: baseline(Z, design, test, random) for name, baseline in baselines.items()}

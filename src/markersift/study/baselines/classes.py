@@ -6,6 +6,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import f_classif
 from sklearn.linear_model import LogisticRegressionCV
 
+from markersift.adjustment import for_testing
 from markersift.design import Design
 from markersift.study.baselines.shared import L1_TOLERANCE, best_by_single_tests, forest_parameters, largest_gradient
 from markersift.study.procedure.selection import splits_of
@@ -19,7 +20,7 @@ _INTERCEPT_SCALING = 10
 
 def f_test(Z: NDArray, design: Design, test: NDArray, random: np.random.Generator) -> NDArray:
     """The best features by one-way analysis of variance."""
-    return best_by_single_tests(f_classif(Z, design.outcome.values)[0], Z, design, test)
+    return best_by_single_tests(f_classif(for_testing(Z, design), design.outcome.values)[0], Z, design, test)
 
 
 def _l1_against_the_rest(

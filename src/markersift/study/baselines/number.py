@@ -6,6 +6,7 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.feature_selection import f_regression
 from sklearn.linear_model import LassoCV
 
+from markersift.adjustment import for_testing
 from markersift.design import Design
 from markersift.study.baselines.shared import L1_TOLERANCE, best_by_single_tests, forest_parameters, largest_gradient
 from markersift.study.procedure.selection import splits_of
@@ -17,7 +18,7 @@ _STRENGTHS = 0.5 ** np.arange(0.5, 8)
 
 def f_test(Z: NDArray, design: Design, test: NDArray, random: np.random.Generator) -> NDArray:
     """The best features by their correlation."""
-    return best_by_single_tests(f_regression(Z, design.outcome.values)[0], Z, design, test)
+    return best_by_single_tests(f_regression(for_testing(Z, design), design.outcome.values)[0], Z, design, test)
 
 
 def l1(Z: NDArray, design: Design, test: NDArray, random: np.random.Generator) -> NDArray:

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy.optimize import least_squares
 
+from markersift.adjustment import fixed_terms
 from markersift.design import Design
 from markersift.model.predictor import Predictor
 from markersift.network.likelihoods import LIKELIHOODS
@@ -13,12 +15,15 @@ from markersift.network.model import Networks
 from markersift.network.optimisers import Adam
 from markersift.network.penalties import L2, GroupL1
 from markersift.network.training import Samples, Schedule, train
+from markersift.outcomes import Outcome
 from markersift.study.recipe import ENSEMBLE
 
 # None of these carries an error rate. They affect how well a panel predicts, which the folds measure.
 HIDDEN = (32, 16)
 # More columns share one outcome, so beyond this many each gets a stronger ridge penalty.
 _COLUMNS_AT_UNIT_PENALTY = 4
+# Next to none, but enough to keep a fit finite where a batch or a covariate separates the classes.
+_FIXED_TERM_PENALTY = 0.01
 # A step for every two samples, within these limits. Long runs take smaller steps.
 _FEWEST_STEPS = 200
 _MOST_STEPS = 2500
@@ -38,9 +43,52 @@ def ridge_penalty(columns: int, design: Design) -> float:
     return len(design) / design.n_subjects * max(1.0, columns / _COLUMNS_AT_UNIT_PENALTY)
 
 
+def fit_beside(terms: NDArray, Z: NDArray, design: Design) -> Predictor:
+    """A linear model of `terms` and then Z, in which the terms have one slight penalty however many columns Z has."""
+    penalty = ridge_penalty(Z.shape[1], design)
+    # Stretching a column divides its penalty by the square of the stretch.
+    stretches = np.r_[np.full(terms.shape[1], np.sqrt(penalty / _FIXED_TERM_PENALTY)), np.ones(Z.shape[1])]
+    weights, intercepts = design.outcome.fit_linear(np.hstack([terms, Z]) * stretches, penalty)
+    return Predictor.linear(weights * stretches[:, None], intercepts)
+
+
+def _recentred(predictor: Predictor, Z: NDArray, design: Design) -> Predictor:
+    """Shift a predictor that has lost its fixed terms, so that on average it predicts the training mean again."""
+    outputs = predictor.outputs(Z)
+    wanted = design.outcome.null_prediction()
+
+    def excess(shift: NDArray) -> NDArray:
+        return design.outcome.inverse_link(outputs + shift).mean((0, 1)) - wanted
+
+    shift = least_squares(excess, np.zeros(len(wanted))).x
+    return predictor._replace(biases=[*predictor.biases[:-1], predictor.biases[-1] + shift])
+
+
 def fit_linear(Z: NDArray, design: Design) -> Predictor:
-    """The outcome's linear model of Z (samples, columns). With no columns, it gives the null prediction."""
-    return Predictor.linear(*design.outcome.fit_linear(Z, ridge_penalty(Z.shape[1], design)))
+    """The outcome's linear model of Z (samples, columns). With no columns, it gives the null prediction.
+
+    It is fitted beside the design's fixed terms and predicts without them, so a new batch needs no coefficient.
+    """
+    terms = fixed_terms(design) if Z.shape[1] else Z
+    joint = fit_beside(terms, Z, design)
+    if not terms.shape[1]:
+        return joint
+    return _recentred(Predictor.linear(joint.weights[0][0, terms.shape[1] :], joint.biases[0][0, 0]), Z, design)
+
+
+def as_offset(outputs: NDArray, outcome: Outcome) -> NDArray:
+    """A change in a linear model's outputs (samples, outputs), on the scale that a network trains on."""
+    width = outcome.n_network_outputs
+    scaling, _ = outcome.output_layer(np.eye(width), np.zeros(width))
+    return outputs @ np.linalg.pinv(scaling)
+
+
+def _design_offset(Z: NDArray, design: Design) -> NDArray | None:
+    """What the fixed terms add to a linear model of Z, which a network then need not explain."""
+    terms = fixed_terms(design)
+    if not terms.shape[1]:
+        return None
+    return as_offset(terms @ fit_beside(terms, Z, design).weights[0][0, : terms.shape[1]], design.outcome)
 
 
 def _train(
@@ -86,9 +134,11 @@ def fit_networks(
 ) -> list[Predictor]:
     """One network for each size, on that many of the first columns, all trained as one batch.
 
-    `offset`, of shape (samples, network outputs), is added to the networks' outputs while they train.
+    `offset`, of shape (samples, network outputs), is added to the networks' outputs while they train. By default
+    it is the fixed terms' part, which the networks then predict without.
     """
-    layers = _train(Z, design, sizes, device, random, offset).layers
+    design_offset = _design_offset(Z[:, : max(sizes)], design) if offset is None else None
+    layers = _train(Z, design, sizes, device, random, design_offset if offset is None else offset).layers
     weights = [layer.weight.mT.double().cpu().numpy() for layer in layers]
     biases = [layer.bias.mT.double().cpu().numpy() for layer in layers]
     weights[-1], biases[-1] = design.outcome.output_layer(weights[-1], biases[-1])
@@ -96,7 +146,8 @@ def fit_networks(
     for index, size in enumerate(sizes):
         own_weights = [weight[[index]] for weight in weights]
         own_weights[0] = weights[0][[index], :size]
-        predictors.append(Predictor(own_weights, [bias[[index]] for bias in biases]))
+        predictor = Predictor(own_weights, [bias[[index]] for bias in biases])
+        predictors.append(predictor if design_offset is None else _recentred(predictor, Z[:, :size], design))
     return predictors
 
 

@@ -28,7 +28,7 @@ class RankedSamples:
     def of(cls, data: Dataset[Design], method: Method, random: np.random.Generator) -> Self:
         """Fit the preparation and the selector to these samples alone."""
         preparation, prepared = Preparation.fit(data)
-        selection = select(method.selector, prepared.X, data.design, random)
+        selection = select(method.selector, prepared, random)
         return cls(prepared.X, data.design, method, preparation, selection)
 
     def predict_by_size(

@@ -10,10 +10,13 @@ from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 import markersift
+from markersift.adjustment import fixed_terms, for_testing
 from markersift.design import Design
 from markersift.errors import InputError
 from markersift.outcomes import outcome_of
+from markersift.preprocess.dataset import Dataset
 from markersift.selectors.base import FEWEST_SAMPLES, Selector
+from markersift.selectors.marker import MarkerSelector
 from markersift.study.settings import METHODS, RankSettings
 
 # scikit-learn's own default, for a selector that does not say how many folds it wants.
@@ -121,14 +124,25 @@ def _merits(selector: Any, columns: int) -> NDArray:
     return np.zeros(columns)
 
 
-def select(unfitted: Any, Z: NDArray, design: Design, random: np.random.Generator) -> Selection:
+def _fit(selector: Any, prepared: Dataset[Design]) -> None:
+    """The default selector allows for gaps and for the design itself. Any other gets columns that are adjusted."""
+    design = prepared.design
+    if isinstance(selector, MarkerSelector):
+        Z = prepared.X if prepared.imputed is None else np.where(prepared.imputed, np.nan, prepared.X)
+        selector.fit(Z, design.outcome.values, design.subjects, fixed_terms(design))
+    else:
+        groups = {"groups": design.subjects} if has_fit_parameter(selector, "groups") else {}
+        selector.fit(for_testing(prepared.X, design), design.outcome.values, **groups)
+
+
+def select(unfitted: Any, prepared: Dataset[Design], random: np.random.Generator) -> Selection:
     """Fit a copy of a selector to prepared columns. Where there is nothing to learn from, nothing is selected."""
-    columns = Z.shape[1]
+    design = prepared.design
+    columns = prepared.X.shape[1]
     if not (columns and can_learn_from(design)):
         return Selection(np.arange(columns), 0, unfitted)
     selector = _configured(unfitted, design, columns, random)
-    groups = {"groups": design.subjects} if has_fit_parameter(selector, "groups") else {}
-    selector.fit(Z, design.outcome.values, **groups)
+    _fit(selector, prepared)
     is_selected = selector.get_support()
     return Selection(
         order=np.lexsort((-_merits(selector, columns), ~is_selected)),

@@ -61,6 +61,8 @@ class Fold:
 
     def held_out(self, design: Design) -> NDArray:
         """Which samples this fold tests on, of shape (samples,)."""
+        if design.sites is not None:
+            return design.sites == np.unique(design.sites)[self.split]
         repeat, fold = divmod(self.split, self.folds)
         return design.folds(self.folds, 1, _stream(self.seed, self.shuffle, _Purpose.SPLITTING, repeat))[fold]
 
@@ -72,7 +74,9 @@ class Fold:
     def run_on(self, data: Dataset[Design], held_out: NDArray, method: Method) -> FoldResult:
         """Fit to the samples outside the mask `held_out`, and predict those inside it."""
         random = _stream(self.seed, self.shuffle, _Purpose.FITTING, self.split + 1)
-        fitted, ranked = fit_panel(data.take(~held_out), method, random)
+        # Someone who was seen at several sites is kept out of training whenever one of those is tested.
+        is_training = ~np.isin(data.design.subjects, data.design.subjects[held_out])
+        fitted, ranked = fit_panel(data.take(is_training), method, random)
         test = fitted.preparation.apply(data.take(held_out))
         is_network = fitted.predictor.kind == "network"
         predictions = {PANEL: fitted.predictor.predict(test.X[:, fitted.panel], ranked.design.outcome)}

@@ -2,11 +2,15 @@
 
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from markersift.design import Design
 from markersift.errors import InputError
 from markersift.notices import Notice
 from markersift.preprocess.dataset import Dataset
 from markersift.prose import counted
+from markersift.study.procedure.selection import can_learn_from
 from markersift.study.resampling.jobs import UNSHUFFLED, Fold
 from markersift.study.settings import StudySettings
 
@@ -52,16 +56,33 @@ def require_subjects(design: Design) -> None:
     )
 
 
-def plan_folds(data: Dataset[Design], settings: StudySettings) -> FoldPlan:
-    """Lay out the cross-validation and the permutations, with no more folds than can each be scored."""
-    require_subjects(data.design)
+def _count_sites(design: Design, sites: NDArray) -> int:
+    """How many sites there are to hold out. Each must leave enough of the others to learn from."""
+    names = np.unique(sites)
+    for name in names:
+        rest = design.take(~np.isin(design.subjects, design.subjects[sites == name]))
+        if not (len(rest) and can_learn_from(rest)):
+            text = f"With '{name}' held out, too few other subjects are left, or they all have one outcome."
+            raise InputError(text, option="hold_out")
+    return len(names)
+
+
+def _folds_and_repeats(data: Dataset[Design], settings: StudySettings) -> tuple[int, int, list[Notice]]:
+    if data.design.sites is not None:
+        return _count_sites(data.design, data.design.sites), 1, []
     folds = min(settings.folds, data.design.outcome.most_folds(data.design.subjects))
     notices = []
     if folds < settings.folds:
         text = f"Used {folds} folds and not {settings.folds}, since more would leave some without enough subjects."
         notices.append(Notice(text, "folds", folds))
     usual = next(one for one in _USUAL_REPEATS if len(data.X) <= one.most_samples and data.X.size <= one.most_cells)
-    repeats = settings.repeats or usual.repeats
+    return folds, settings.repeats or usual.repeats, notices
+
+
+def plan_folds(data: Dataset[Design], settings: StudySettings) -> FoldPlan:
+    """Lay out the cross-validation and the permutations, with no more folds than can each be scored."""
+    require_subjects(data.design)
+    folds, repeats, notices = _folds_and_repeats(data, settings)
 
     def splits(shuffle: int, count: int) -> list[Fold]:
         return [Fold(settings.random_state, folds, shuffle, split) for split in range(count)]

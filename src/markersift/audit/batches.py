@@ -1,0 +1,94 @@
+"""Which columns are batches, and whether the outcome can be told apart from the design at all."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from markersift.adjustment import fixed_terms, residualised
+from markersift.audit.settings import NONE, DesignSettings
+from markersift.design import Design
+from markersift.errors import InputError
+from markersift.io.sample_info import batches_of, labels_of
+from markersift.notices import Finding, Notice
+from markersift.outcomes import Outcome
+from markersift.prose import examples
+from markersift.stats.association import explained_variance
+
+BATCH_NAME = re.compile(
+    r"(.*[\W_])?(batch|site|origin|centre|center|lab|plate|cohort|hospital|instrument)([\W_]?(id|no|number))?|study",
+    re.I,
+)
+_RUN_ORDER_NAME = re.compile(r"((injection|run|acquisition|analytical)[\W_]*)?order", re.I)
+# With fewer samples to a level, a column that is named like a batch is more likely one of subjects or of wells.
+_FEWEST_SAMPLES_A_BATCH = 5
+# The design must leave this share of the outcome's variance, and at least what so many samples of a balanced cohort
+# would have. Less leaves a handful of samples to decide everything.
+_LEAST_SHARE_LEFT = 0.02
+_LEAST_SAMPLES_LEFT = 3
+
+
+def could_be_batches(column: pd.Series) -> bool:
+    """Whether a column has several levels, of several samples each."""
+    return 1 < labels_of(column).nunique(dropna=False) <= len(column) / _FEWEST_SAMPLES_A_BATCH
+
+
+def _confounding(column: pd.Series, outcome: Outcome) -> float:
+    indicators = pd.get_dummies(labels_of(column), dummy_na=True, dtype=float).to_numpy()
+    return float(explained_variance(indicators, outcome.response())[0].max())
+
+
+def batch_columns(metadata: pd.DataFrame, settings: DesignSettings, outcome: Outcome) -> tuple[list[str], list[Notice]]:
+    """The columns whose combinations are the batches: those given, or else those that are named so.
+
+    Of the latter, the most confounded come first, and others join while the batches stay large enough.
+    """
+    given = [name for name in dict.fromkeys([settings.hold_out, settings.batch]) if name not in (None, NONE)]
+    if settings.batch is not None:
+        if settings.batch != NONE and labels_of(metadata[settings.batch]).nunique() > len(metadata) / 2:
+            raise InputError(
+                f"'{settings.batch}' has a value for nearly every sample, so it is not a batch. "
+                "If it is the order of injection, give it as --run-order.",
+                option="batch",
+            )
+        return given, []
+    named = [name for name in metadata if BATCH_NAME.fullmatch(name) and name not in (*given, *settings.covariates)]
+    likely = [name for name in named if could_be_batches(metadata[name])]
+    guessed: list[str] = []
+    for name in sorted(likely, key=lambda name: -_confounding(metadata[name], outcome)):
+        if could_be_batches(pd.Series(batches_of(metadata, [*given, *guessed, name]))):
+            guessed.append(name)
+    if not guessed:
+        return given, []
+    text = f"Took {examples(guessed)} as the batch, so samples are compared within it. 'none' turns that off."
+    return given + guessed, [Notice(text, "batch", guessed[0])]
+
+
+def audit_run_order(columns: list[str], settings: DesignSettings) -> list[Finding]:
+    """Point to a column that may be the run order. It is not taken unasked, since tools fill it with the file order."""
+    named = [name for name in columns if _RUN_ORDER_NAME.fullmatch(name)]
+    if settings.run_order is not None or not named:
+        return []
+    text = f"If '{named[0]}' is the order of injection, naming it would allow for drift."
+    return [Finding(Notice(text, "run_order", named[0]))]
+
+
+def require_separable(design: Design, columns: dict[str, list[str]]) -> None:
+    """Refuse a design that leaves next to nothing of the outcome. `columns` gives its columns by their option."""
+    terms = fixed_terms(design)
+    response = design.outcome.response()
+    shares_left = residualised(response, terms).var(0) / response.var(0)
+    enough = max(_LEAST_SHARE_LEFT, _LEAST_SAMPLES_LEFT / len(design))
+    if not terms.shape[1] or shares_left.min() >= enough:
+        return
+    used = {option: names for option, names in columns.items() if names}
+    named = examples([name for names in used.values() for name in names], len(columns) + design.covariates.shape[1])
+    levels = design.outcome.levels.names
+    lost = f"class '{levels[int(np.argmin(shares_left))]}'" if len(levels) > 2 else "the outcome"
+    advice = "--batch none ignores the batches" if "batch" in used else "leave the column out of the design"
+    raise InputError(
+        f"There is no result, because {lost} cannot be separated from {named}: they are completely confounded, so a "
+        "difference in any feature could come from either. Only samples that differ in outcome under the same "
+        f"conditions could tell. If the column only spells the outcome, {advice}.",
+        option=next(iter(used)),
+    )

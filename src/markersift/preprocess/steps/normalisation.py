@@ -1,0 +1,137 @@
+"""Uneven loading is evened out, by the median or by the probabilistic quotient of a few reference features."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from markersift.design import Design, SampleInfo
+from markersift.errors import InputError
+from markersift.preprocess.dataset import Dataset
+from markersift.preprocess.loading import WIDE, Normalisation, loading_warnings
+from markersift.stats.location import medians
+
+REFERENCES = 20
+"""New data must have these too. The median of so many steady features adds about 7% to a feature's variance."""
+_FEWEST_REFERENCES = 3
+# A reference has a value of its own in this share of the samples: no gap, and not the floor that zeros were given.
+_COMPLETE = 0.9
+# Only saves time: so many evenly spread features are looked at.
+_MOST_JUDGED = 500
+# There is a loading factor if it has this share of a typical feature's variance. Where it has less, taking it out
+# gained nothing on public cohorts.
+_LEAST_SHARE = 0.18
+# Nearly all features must also follow it one for one, to within this slope and two standard errors.
+_FOLLOWING_SHARE = 0.8
+_SLOPE_SLACK = 0.35
+# The points of a smooth spectrum are not analytes, and their common level is a measurement of its own. They show by
+# having next to nothing else, or by following their neighbours.
+_MOST_SHARE = 0.97
+_SMOOTH_CORRELATION = 0.8
+# A table is of one kind, logarithms or not, if this share of its columns are.
+_ONE_KIND = 0.5
+
+
+def _same_kind(data: Dataset[SampleInfo]) -> NDArray:
+    """The columns that loading shifts alike: those that a step made logarithms or, if it made few, the others."""
+    if data.logged is None:
+        return np.ones(data.X.shape[1], dtype=bool)
+    return data.logged if data.logged.mean() > _ONE_KIND else ~data.logged
+
+
+def _candidates(X: NDArray, same_kind: NDArray) -> NDArray:
+    """The positions of evenly spread features that could be references."""
+    is_complete = (np.fmin.reduce(X) < X).sum(0) + 1 >= _COMPLETE * len(X)
+    complete = np.flatnonzero(is_complete & same_kind)
+    return complete[:: len(complete) // _MOST_JUDGED + 1]
+
+
+def _slopes(X: NDArray, levels: NDArray, same_kind: NDArray) -> NDArray:
+    """How much of a sample's level each column loses.
+
+    That is all of it, except in a feature that is often at its floor. There loading has moved only some of the values,
+    and taking all of it out would make the feature seem higher in weakly loaded samples.
+    """
+    slopes = same_kind.astype(float)
+    floored = same_kind & ((X == np.fmin.reduce(X)).mean(0) > 1 - _COMPLETE)
+    factor = levels - levels.mean()
+    if floored.any() and factor.any():
+        deviations = np.nan_to_num(X[:, floored] - np.nanmean(X[:, floored], 0))
+        slopes[floored] = (factor @ deviations / (factor @ factor)).clip(0)
+    return slopes
+
+
+def _is_loading_factor(deviations: NDArray, levels: NDArray) -> bool:
+    """Whether the samples' `levels` are a large part of nearly every feature's `deviations` (samples, features)."""
+    factor = levels - levels.mean()
+    deviations = deviations - deviations.mean(0)
+    variances = deviations.var(0)
+    if not _LEAST_SHARE < factor.var() / np.median(variances) < _MOST_SHARE:
+        return False
+    slopes = factor @ deviations / (factor @ factor)
+    residuals = deviations - np.outer(factor, slopes)
+    residual_variances = residuals.var(0)
+    standard_errors = np.sqrt(residual_variances / (factor @ factor))
+    is_following = np.abs(slopes - 1) < _SLOPE_SLACK + 2 * standard_errors
+    with_neighbour = (residuals[:, 1:] * residuals[:, :-1]).mean(0)
+    is_smooth = with_neighbour > _SMOOTH_CORRELATION * np.sqrt(residual_variances[1:] * residual_variances[:-1])
+    return bool(is_following.mean() >= _FOLLOWING_SHARE and is_smooth.mean() < 1 / 2)
+
+
+def _levels(deviations: NDArray) -> NDArray:
+    """Each sample's median, and zero for one that has none of the references."""
+    return np.nan_to_num(medians(deviations.T)) if deviations.shape[1] else np.zeros(len(deviations))
+
+
+@dataclass(frozen=True)
+class Normalise(Normalisation):
+    """A sample's level is the median deviation of the references from their `profile`. Columns lose it by `slopes`."""
+
+    name = "normalise"
+
+    profile: NDArray
+    slopes: NDArray
+
+    @classmethod
+    def fit(cls, data: Dataset[Design]) -> Self | None:
+        method = data.settings.normalise
+        if method == "none" or not data.X.shape[1] or (method == "auto" and data.X.shape[1] < WIDE):
+            return None
+        same_kind = _same_kind(data)
+        candidates = _candidates(data.X, same_kind)
+        if method == "auto" and len(candidates) < WIDE:
+            return None
+        if len(candidates) < _FEWEST_REFERENCES:
+            text = f"--normalise {method} needs {_FEWEST_REFERENCES} features that nearly every sample has."
+            raise InputError(text, option="normalise")
+        profile = medians(data.X[:, candidates])
+        deviations = data.X[:, candidates] - profile
+        levels = _levels(deviations)
+        deviations = np.where(np.isnan(deviations), levels[:, None], deviations)
+        if method == "auto" and not _is_loading_factor(deviations, levels):
+            return None
+
+        if method == "median":  # The features nearest the middle decide a sample's median.
+            chosen = np.argsort(np.abs(profile - np.median(profile)), kind="stable")[:REFERENCES]
+            how = "median"
+        else:  # The steadiest are the least likely to be markers.
+            chosen = np.argsort((deviations - levels[:, None]).var(0), kind="stable")[:REFERENCES]
+            how = "probabilistic quotient"
+        return cls(
+            candidates[chosen],
+            np.arange(data.X.shape[1]),
+            profile[chosen],
+            _slopes(data.X, levels, same_kind),
+            report=[f"Normalised each sample by the {how} of {len(chosen)} reference features."],
+            warnings=loading_warnings(levels, data.design),
+        )
+
+    def apply(self, data: Dataset[SampleInfo]) -> Dataset[SampleInfo]:
+        levels = _levels(data.X[:, self.references] - self.profile)
+        kept = data.take_columns(self.kept)
+        return replace(kept, X=kept.X - np.outer(levels, self.slopes))
+
+    def restrict(self, outputs: NDArray) -> tuple[Self, NDArray]:
+        step, inputs = super().restrict(outputs)
+        return replace(step, profile=self.profile[: len(step.references)], slopes=self.slopes[outputs]), inputs
