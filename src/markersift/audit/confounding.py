@@ -10,6 +10,7 @@ from scipy.special import chdtrc
 
 from markersift.audit.batches import BATCH_NAME
 from markersift.design import Design
+from markersift.io.censoring import with_sides
 from markersift.io.cohort import Cohort
 from markersift.io.sample_info import labels_of
 from markersift.io.tables.typed import numbers_in
@@ -75,7 +76,7 @@ def unadjusted_columns(cohort: Cohort, ignored: Collection[str], design: Design)
 
 def audit_gaps(X: pd.DataFrame, batches: dict[str, NDArray], design: Design) -> list[Finding]:
     """Check whether missing values follow the outcome, or one of the `batches` that `audit_batches` gave."""
-    missing = X.isna()
+    missing = pd.DataFrame(np.isnan(with_sides(X)), columns=X.columns)  # A cell beyond the range is no gap.
     missing = missing.loc[:, missing.any() & ~missing.all()]
     if missing.empty:
         return []

@@ -129,7 +129,7 @@ def _gives_the_classes_away(column: pd.Series, levels: Levels) -> bool:
     if _one_sided(labels.notna().to_numpy()[:, None], levels).item():
         return True
     codes, distinct = pd.factorize(labels, use_na_sentinel=False)
-    has_few_values = 1 < len(distinct) <= _MOST_CODE_VALUES
+    has_few_values = 1 < len(distinct) <= min(_MOST_CODE_VALUES, len(codes) / 2)
     return has_few_values and (determines(codes, levels.codes) or determines(levels.codes, codes))
 
 

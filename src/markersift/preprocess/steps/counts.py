@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from markersift.design import Design, SampleInfo
 from markersift.preprocess.dataset import Dataset
-from markersift.preprocess.loading import WIDE, Normalisation, loading_warnings
+from markersift.preprocess.loading import WIDE, Normalisation
 
 # With so many zeros, no feature is seen in every sample, and a median of ratios would be a ratio of zeros.
 _SPARSE = 0.5
@@ -51,10 +51,9 @@ class ScaleCounts(Normalisation):
             np.arange(X.shape[1]),
             float(np.median(depths)),
             report=[f"Divided the counts by each sample's depth, the sum of the {len(references)} commonest features."],
-            warnings=loading_warnings(np.log2(depths), data.design),
-        )
+        ).judged(np.log2(depths), data)
 
     def apply(self, data: Dataset[SampleInfo]) -> Dataset[SampleInfo]:
         factors = self.depth / _depths(data.X[:, self.references])
         kept = data.take_columns(self.kept)
-        return replace(kept, X=kept.X * factors[:, None])
+        return replace(kept, X=kept.X * factors[:, None], loading=-np.log2(factors) if self.is_confounder else None)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from markersift.design import Design, SampleInfo
 from markersift.errors import InputError
 from markersift.preprocess.dataset import Dataset
-from markersift.preprocess.loading import WIDE, Normalisation, loading_warnings
+from markersift.preprocess.loading import WIDE, Normalisation
 from markersift.stats.location import medians
 
 REFERENCES = 20
@@ -47,21 +47,6 @@ def _candidates(X: NDArray, same_kind: NDArray) -> NDArray:
     return complete[:: len(complete) // _MOST_JUDGED + 1]
 
 
-def _slopes(X: NDArray, levels: NDArray, same_kind: NDArray) -> NDArray:
-    """How much of a sample's level each column loses.
-
-    That is all of it, except in a feature that is often at its floor. There loading has moved only some of the values,
-    and taking all of it out would make the feature seem higher in weakly loaded samples.
-    """
-    slopes = same_kind.astype(float)
-    floored = same_kind & ((X == np.fmin.reduce(X)).mean(0) > 1 - _COMPLETE)
-    factor = levels - levels.mean()
-    if floored.any() and factor.any():
-        deviations = np.nan_to_num(X[:, floored] - np.nanmean(X[:, floored], 0))
-        slopes[floored] = (factor @ deviations / (factor @ factor)).clip(0)
-    return slopes
-
-
 def _is_loading_factor(deviations: NDArray, levels: NDArray) -> bool:
     """Whether the samples' `levels` are a large part of nearly every feature's `deviations` (samples, features)."""
     factor = levels - levels.mean()
@@ -86,12 +71,12 @@ def _levels(deviations: NDArray) -> NDArray:
 
 @dataclass(frozen=True)
 class Normalise(Normalisation):
-    """A sample's level is the median deviation of the references from their `profile`. Columns lose it by `slopes`."""
+    """A sample's level is the median deviation of the references from their `profile`. Columns `shifted` lose it."""
 
     name = "normalise"
 
     profile: NDArray
-    slopes: NDArray
+    shifted: NDArray
 
     @classmethod
     def fit(cls, data: Dataset[Design]) -> Self | None:
@@ -122,16 +107,15 @@ class Normalise(Normalisation):
             candidates[chosen],
             np.arange(data.X.shape[1]),
             profile[chosen],
-            _slopes(data.X, levels, same_kind),
+            same_kind,
             report=[f"Normalised each sample by the {how} of {len(chosen)} reference features."],
-            warnings=loading_warnings(levels, data.design),
-        )
+        ).judged(levels, data)
 
     def apply(self, data: Dataset[SampleInfo]) -> Dataset[SampleInfo]:
         levels = _levels(data.X[:, self.references] - self.profile)
         kept = data.take_columns(self.kept)
-        return replace(kept, X=kept.X - np.outer(levels, self.slopes))
+        return replace(kept, X=kept.X - np.outer(levels, self.shifted), loading=levels if self.is_confounder else None)
 
     def restrict(self, outputs: NDArray) -> tuple[Self, NDArray]:
         step, inputs = super().restrict(outputs)
-        return replace(step, profile=self.profile[: len(step.references)], slopes=self.slopes[outputs]), inputs
+        return replace(step, profile=self.profile[: len(step.references)], shifted=self.shifted[outputs]), inputs
