@@ -34,8 +34,8 @@ class Dataset(Generic[Info]):
         Numbers such as −999 that stand for a gap.
     imputed : ndarray of shape (samples, columns) or None
         Which cells a step has filled with a value that says nothing.
-    loading : ndarray of shape (samples,) or None
-        Each sample's loading, where a step has found that the selection must adjust for it.
+    nuisance : ndarray of shape (samples, terms) or None
+        What a step has measured and the selection must adjust for, such as each sample's loading.
     settings : PreparationSettings
     """
 
@@ -47,14 +47,14 @@ class Dataset(Generic[Info]):
     zeros_are_missing: bool = False
     missing_codes: tuple[float, ...] = ()
     imputed: NDArray | None = None
-    loading: NDArray | None = None
+    nuisance: NDArray | None = None
     settings: PreparationSettings = field(default_factory=PreparationSettings)
 
     def take(self, rows: NDArray) -> Self:
         """The samples at some positions or under a mask."""
         imputed = None if self.imputed is None else self.imputed[rows]
-        loading = None if self.loading is None else self.loading[rows]
-        return replace(self, X=self.X[rows], design=self.design.take(rows), imputed=imputed, loading=loading)
+        nuisance = None if self.nuisance is None else self.nuisance[rows]
+        return replace(self, X=self.X[rows], design=self.design.take(rows), imputed=imputed, nuisance=nuisance)
 
     def take_columns(self, columns: NDArray) -> Self:
         """The columns at some positions."""

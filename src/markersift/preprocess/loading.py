@@ -21,7 +21,7 @@ _FLOORED = 0.1
 class Normalisation(Step):
     """A step that measures each sample's loading on a few columns, `references`, and gives the columns `kept`.
 
-    If it `is_confounder`, the loading is passed on for the selection to adjust for.
+    If it `is_confounder`, the loading is passed on as a nuisance, for the selection to adjust for.
     """
 
     references: NDArray

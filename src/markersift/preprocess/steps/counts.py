@@ -56,4 +56,6 @@ class ScaleCounts(Normalisation):
     def apply(self, data: Dataset[SampleInfo]) -> Dataset[SampleInfo]:
         factors = self.depth / _depths(data.X[:, self.references])
         kept = data.take_columns(self.kept)
-        return replace(kept, X=kept.X * factors[:, None], loading=-np.log2(factors) if self.is_confounder else None)
+        return replace(
+            kept, X=kept.X * factors[:, None], nuisance=np.log2(factors)[:, None] if self.is_confounder else None
+        )

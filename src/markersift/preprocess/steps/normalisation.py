@@ -71,12 +71,18 @@ def _levels(deviations: NDArray) -> NDArray:
 
 @dataclass(frozen=True)
 class Normalise(Normalisation):
-    """A sample's level is the median deviation of the references from their `profile`. Columns `shifted` lose it."""
+    """The columns marked `shifted` lose each sample's level: the references' median deviation from their `profile`.
+
+    A few references give that level with an error, which all features then share, and through which one would seem to
+    add to another. So the columns `witnesses` measure that error for the selection. A saved model has none.
+    """
 
     name = "normalise"
 
     profile: NDArray
     shifted: NDArray
+    witnesses: NDArray
+    witness_profile: NDArray
 
     @classmethod
     def fit(cls, data: Dataset[Design]) -> Self | None:
@@ -108,14 +114,19 @@ class Normalise(Normalisation):
             np.arange(data.X.shape[1]),
             profile[chosen],
             same_kind,
+            candidates,
+            profile,
             report=[f"Normalised each sample by the {how} of {len(chosen)} reference features."],
         ).judged(levels, data)
 
     def apply(self, data: Dataset[SampleInfo]) -> Dataset[SampleInfo]:
         levels = _levels(data.X[:, self.references] - self.profile)
         kept = data.take_columns(self.kept)
-        return replace(kept, X=kept.X - np.outer(levels, self.shifted), loading=levels if self.is_confounder else None)
+        precise = _levels(data.X[:, self.witnesses] - self.witness_profile)
+        nuisance = [levels - precise, precise] if self.is_confounder else [levels - precise]
+        return replace(kept, X=kept.X - np.outer(levels, self.shifted), nuisance=np.column_stack(nuisance))
 
     def restrict(self, outputs: NDArray) -> tuple[Self, NDArray]:
         step, inputs = super().restrict(outputs)
-        return replace(step, profile=self.profile[: len(step.references)], shifted=self.shifted[outputs]), inputs
+        step = replace(step, profile=self.profile[: len(step.references)], shifted=self.shifted[outputs])
+        return replace(step, witnesses=self.witnesses[:0], witness_profile=self.witness_profile[:0]), inputs

@@ -127,8 +127,8 @@ def _merits(selector: Any, columns: int) -> NDArray:
 def _fit(selector: Any, prepared: Dataset[Design]) -> None:
     """The default selector allows for gaps and for the design itself. Any other gets columns that are adjusted."""
     design = prepared.design
-    if prepared.loading is not None:
-        design = replace(design, covariates=np.column_stack([design.covariates, prepared.loading]))
+    if prepared.nuisance is not None:
+        design = replace(design, covariates=np.column_stack([design.covariates, prepared.nuisance]))
     if isinstance(selector, MarkerSelector):
         Z = prepared.X if prepared.imputed is None else np.where(prepared.imputed, np.nan, prepared.X)
         selector.fit(Z, design.outcome.values, design.subjects, fixed_terms(design))
