@@ -6,109 +6,178 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
-from markersift.audit.copies import copy_codes
-from markersift.audit.design_columns import labels_of
+from markersift.audit.confirmation import Evidence
+from markersift.audit.copies import copy_codes, linked
+from markersift.audit.groupings import (
+    FEWEST_SUBJECTS,
+    Grouping,
+    by_columns,
+    by_names,
+    descriptions_of,
+    numbering_columns,
+    sample_names,
+)
+from markersift.audit.likeness import normal_scores
+from markersift.errors import InputError
 from markersift.io.cohort import Cohort
+from markersift.io.tables.subjects import NO_GROUPS, says_no_groups
 from markersift.notices import Finding, Notice
 from markersift.outcomes import Outcome
 from markersift.prose import counted, examples
 from markersift.stats.association import determines
 
-_SUBJECT = re.compile(r"(patient|subject|participant|donor|individual|mouse|animal)[\W_]*(id|no|number|code)?\W*", re.I)
-_REPLICATE = re.compile(r"^(.+)[_\-. ](?:(?:rep|[a-r])?\d\d?|[a-z])$", re.I)
-# A value that more of the rows share is a placeholder, such as one code for all controls.
-_PLACEHOLDER_SHARE = 0.25
-# With fewer stems than these, the stems are the names of classes or conditions.
-_FEWEST_STEMS = 6
+_STEM = r"^(.+)[_\-. ](?:(?:[Rr]ep|REP|[a-rA-R])?\d\d?|[a-zA-Z])$"
+# With fewer stems than these in a class, the stems are the names of conditions.
 _FEWEST_STEMS_A_CLASS = 3
 # Replicates come at least in twos, save for a few that failed.
 _MOST_STEMS_A_SAMPLE = 0.6
-# A few stems with many samples each are batches. It takes many stems for long series of replicates to be believed.
-_USUAL_REPLICATES = 4
-_FEWEST_STEMS_OF_LONG_SERIES = 12
+# With fewer features, true replicates may fail to look alike, so names such as 309_1 and 309_2 are believed.
+_FEWEST_FEATURES_TO_REFUTE = 50
 
 
-class _Grouping(NamedTuple):
-    """A guess at the subjects: where it comes from, and a code for each sample, -1 where it says nothing."""
+class _Guess(NamedTuple):
+    """The groupings to use, and a question for the user if they are in doubt."""
 
-    source: str
-    codes: NDArray
-
-
-def _by_column(cohort: Cohort) -> _Grouping | None:
-    for name, column in cohort.metadata.items():
-        if _SUBJECT.fullmatch(str(name)):
-            labels = labels_of(column)
-            labels = labels.where(labels.map(labels.value_counts()) <= _PLACEHOLDER_SHARE * len(labels))
-            if labels.dropna().duplicated().any():
-                return _Grouping(f"the column '{name}'", pd.factorize(labels)[0])
-    return None
+    groupings: list[Grouping]
+    question: InputError | None = None
 
 
-def _by_folder(cohort: Cohort, outcome: Outcome) -> _Grouping | None:
+def _by_folder(cohort: Cohort, outcome: Outcome) -> Grouping | None:
     """Spectra in many folders with one outcome each: the folders are then samples, not classes."""
     if cohort.bins is None or "folder" not in cohort.metadata or not cohort.metadata["folder"].all():
         return None
     folders = pd.factorize(cohort.metadata["folder"])[0]
     are_samples = outcome.levels.count_subjects(folders).min() > 1 and determines(folders, outcome.values)
-    return _Grouping("their folders", folders) if are_samples else None
+    return Grouping("their folders", "folder", folders) if are_samples else None
 
 
-def _by_stem(cohort: Cohort, outcome: Outcome) -> _Grouping | None:
-    """Names such as 309_1 and 309_2, where each stem has one outcome, and is not merely the name of a class."""
-    if cohort.names is None:
+def _by_stem(names: list[str] | None, outcome: Outcome, evidence: Evidence) -> Grouping | None:
+    """Names such as 309_1 and 309_2 with one outcome to a stem, where the values are too few to confirm them."""
+    matches = [re.match(_STEM, name) for name in names or []]
+    if not names or not all(matches):
         return None
-    stems = pd.factorize(cohort.names.astype(str).str.extract(_REPLICATE)[0])[0]
-    if stems.min() < 0 or not determines(stems, outcome.values):
+    codes, stems = pd.factorize(np.array([match[1] for match in matches if match]), sort=True)
+    grouping = Grouping(f"the stems of their names, as in '{names[0]}'", f"sample:{_STEM}", codes)
+    if not grouping.could_be_subjects or len(stems) > _MOST_STEMS_A_SAMPLE * len(names):
         return None
-    count = stems.max() + 1
-    if count < _FEWEST_STEMS or outcome.levels.count_subjects(stems).min() < _FEWEST_STEMS_A_CLASS:
+    if not determines(codes, outcome.values) or outcome.levels.count_subjects(codes).min() < _FEWEST_STEMS_A_CLASS:
         return None
-    if count > _MOST_STEMS_A_SAMPLE * len(stems):
-        return None
-    if len(stems) > _USUAL_REPLICATES * count and count < _FEWEST_STEMS_OF_LONG_SERIES:
-        return None
-    return _Grouping(f"the stems of their names, as in '{cohort.names.iloc[0]}'", stems)
+    if evidence.scores.shape[1] < _FEWEST_FEATURES_TO_REFUTE:
+        return grouping
+    likeness = evidence.likeness(grouping)
+    return grouping if likeness.is_large and likeness.pairs < 2 * FEWEST_SUBJECTS else None
 
 
-def _linked(codings: list[NDArray]) -> NDArray:
-    """Number the sets of samples that any coding links. A code of -1 links nothing."""
-    samples = len(codings[0])
-    rows = []
-    first_rows = []
-    for codes in codings:
-        coded = np.flatnonzero(codes >= 0)
-        rows.append(coded)
-        first_rows.append(pd.Series(coded).groupby(codes[coded]).transform("first").to_numpy(int))
-    ends = np.concatenate(rows), np.concatenate(first_rows)
-    links = coo_array((np.ones(len(ends[0])), ends), (samples, samples))
-    return connected_components(links, directed=False)[1]
+def _question(doubt: str, *groupings: Grouping) -> InputError:
+    return InputError(
+        f"{doubt} Name the subjects with --groups, or give --groups {NO_GROUPS} if each sample is from another one.",
+        option="groups",
+        choices=[*(one.value for one in groupings if one.value), NO_GROUPS],
+    )
 
 
-def _stated_or_guessed(cohort: Cohort, outcome: Outcome) -> tuple[NDArray, list[Finding]]:
+def _could_be_batches(grouping: Grouping, outcome: Outcome) -> bool:
+    """Long series of mixed outcomes. With one outcome each, groups must stay whole whatever they are."""
+    return grouping.is_long and not grouping.is_numbered_within and not determines(grouping.codes, outcome.values)
+
+
+def _by_values(evidence: Evidence, outcome: Outcome) -> _Guess:
+    """The most convincing grouping, widened to each coarser one that is confirmed beyond it: spot, sample, person."""
+    confirmed = evidence.confirmed(outcome.levels.codes)
+    likely = [one for one in confirmed if not _could_be_batches(one, outcome)]
+    if not confirmed:
+        return _Guess([])
+    chosen = (likely or confirmed)[0]
+    crossing = []
+    for other in sorted(confirmed, key=lambda one: one.count, reverse=True):
+        if other is chosen or not evidence.confirms(other, beyond=chosen):
+            continue
+        if evidence.likeness(chosen, beyond=other).is_confirmed:
+            crossing.append(other)
+        elif not _could_be_batches(other, outcome) or _could_be_batches(chosen, outcome):
+            chosen = other
+    # Of a few repeats and a long series that cross, the series are the batches.
+    for other in crossing:
+        if not evidence.confirms(other, beyond=chosen) or (other.is_long and not chosen.is_long):
+            continue
+        if chosen.is_long and not other.is_long:
+            chosen = other
+        else:
+            doubt = f"The samples are alike in two ways that cross: by {chosen.source}, and by {other.source}."
+            return _Guess([chosen], _question(doubt, chosen, other))
+    if _could_be_batches(chosen, outcome):
+        doubt = f"The samples are alike by {chosen.source}, whose {chosen.count:,} groups could be subjects or batches."
+        return _Guess([chosen], _question(doubt, chosen))
+    return _Guess([chosen])
+
+
+def _guess(cohort: Cohort, outcome: Outcome) -> _Guess:
+    """A column that is named as the subject, or the folders of spectra, or else what the values confirm."""
+    numberings = numbering_columns(cohort.X)
+    descriptions = descriptions_of(cohort, numberings)
+    columns = by_columns(descriptions)
+    named = [one.without_placeholders() for one in columns if one.is_named_subject]
+    plain = next((one for one in named if one.repeats), None) or _by_folder(cohort, outcome)
+    # It has no value for --groups if some samples have no label, and those may still have repeats.
+    if plain is not None and plain.value is not None:
+        return _Guess([plain])
+
+    names = sample_names(cohort)
+    groupings = [one for one in columns + by_names(names, descriptions) if one.repeats]
+    if not groupings:
+        return _Guess([])
+    scores = normal_scores(cohort.X.drop(columns=numberings))
+    evidence = Evidence(scores, outcome.contrast().codes, groupings, np.arange(len(scores)))
+    guess = _by_values(evidence, outcome)
+    if plain is not None:
+        further = [one for one in guess.groupings if not guess.question and evidence.confirms(one, beyond=plain)]
+        return _Guess([plain, *further])
+    if not guess.groupings and (stems := _by_stem(names, outcome, evidence)):
+        return _Guess([stems])
+    return guess
+
+
+def _stated_or_guessed(cohort: Cohort, outcome: Outcome, may_ask: bool) -> tuple[NDArray, list[Finding]]:
     """The subjects that the user gave, or else that the samples' descriptions suggest."""
     if cohort.groups is not None:
-        return _linked([pd.factorize(cohort.groups)[0]]), []
-    codings = [np.arange(len(cohort.X))]
-    findings = []
-    if guess := _by_column(cohort) or _by_folder(cohort, outcome) or _by_stem(cohort, outcome):
-        codings.append(guess.codes)
-        findings.append(Finding(Notice(f"Samples were grouped into subjects by {guess.source}.", "groups")))
+        return linked([pd.factorize(cohort.groups)[0]]), []
+    guess = _guess(cohort, outcome)
+    if guess.question is not None and may_ask:
+        raise guess.question
+    codings = [np.arange(len(cohort.X)), *(one.codes for one in guess.groupings)]
     if cohort.bins is not None and "spot" in cohort.metadata:
         codings.append(pd.factorize(cohort.metadata["spot"])[0])
-    return _linked(codings), findings
+    subjects = linked(codings)
+    if not guess.groupings:
+        return subjects, []
+    sources = ", and by ".join(one.source for one in guess.groupings)
+    text = f"Samples were grouped into subjects by {sources}: {counted(subjects.max() + 1, 'subject')}."
+    return subjects, [Finding(Notice(text, "groups", guess.groupings[0].value))]
 
 
-def find_subjects(cohort: Cohort, outcome: Outcome) -> tuple[NDArray, list[Finding]]:
-    """Number each sample's subject from 0: by the given groups or a likely column, and by duplicates."""
-    known, findings = _stated_or_guessed(cohort, outcome)
-    duplicates = copy_codes(cohort.X)
-    same_names = [] if cohort.names is None else [pd.factorize(cohort.names)[0]]
-    duplicates = _linked([duplicates, *same_names])
-    subjects = _linked([known, duplicates])
+def find_subjects(cohort: Cohort, outcome: Outcome, *, may_ask: bool = True) -> tuple[NDArray, list[Finding]]:
+    """Number each sample's subject from 0: by the given groups or those that can be found, and by duplicates.
+
+    Parameters
+    ----------
+    cohort : Cohort
+        With X of shape (samples, features), all numbers.
+    outcome : Outcome
+    may_ask : bool
+        Whether subjects in doubt raise an InputError that asks for `groups`. Otherwise the likeliest are taken.
+
+    Returns
+    -------
+    subjects : ndarray of shape (samples,)
+    findings : list of Finding
+    """
+    known, findings = _stated_or_guessed(cohort, outcome, may_ask)
+    codings = [copy_codes(cohort.X)]
+    if cohort.names is not None and not says_no_groups(cohort.groups):
+        codings.append(pd.factorize(cohort.names)[0])
+    duplicates = linked(codings)
+    subjects = linked([known, duplicates])
     if subjects.max() < known.max():
         spans_subjects = pd.Series(known).groupby(duplicates).transform("nunique").to_numpy() > 1
         copies = cohort.X.index[spans_subjects]

@@ -61,7 +61,8 @@ class ReadOptions:
     groups: str | None = option(
         None,
         "The column that names each sample's subject, or NAME:PATTERN for the part that a regular expression finds. "
-        "The name 'sample' stands for the samples' own names.",
+        "The name 'sample' stands for the samples' own names, and 'none' says that no subject has several samples. "
+        "By default they are sought in the columns and names, and confirmed by the values.",
         metavar="NAME[:PATTERN]",
     )
     classes: Sequence[str] = option((), "Keep only these classes.", metavar="CLASS", several=True)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from markersift.audit.copies import equal_rows_are_telling, fingerprints
+from markersift.audit.overlap import already_seen
 from markersift.audit.subjects import find_subjects
 from markersift.design import Design, SampleInfo
 from markersift.errors import InputError
@@ -93,14 +93,6 @@ def _require_scale(old: pd.DataFrame, new: pd.DataFrame, design: Design) -> None
         raise InputError(f"In the validation cohort: {error}", option=error.option) from None
 
 
-def _already_seen(cohort: Cohort, new: pd.DataFrame, training: Cohort, old: pd.DataFrame) -> NDArray:
-    """Which samples have the values or the subject of a training sample."""
-    seen = np.isin(fingerprints(new), fingerprints(old)) & equal_rows_are_telling(old)
-    if cohort.groups is not None and training.groups is not None:
-        seen |= cohort.groups.isin(set(training.groups)).to_numpy()
-    return seen
-
-
 def _bootstrap_scores(
     design: Design, predictions: NDArray, null_prediction: NDArray, random: np.random.Generator
 ) -> dict[str, Interval]:
@@ -166,14 +158,16 @@ class ValidationCohort:
         else:
             old, new, findings = _shared_bins(cohort, training)
 
-        seen = _already_seen(cohort, new, trained, old)
+        classes = np.concatenate([training.data.design.outcome.levels.codes, outcome.levels.codes])
+        seen, matches = already_seen(trained, cohort, old, new, classes)
         if seen.all():
             text = "Every sample of the validation cohort is a sample or a subject of the training cohort."
-            raise InputError(text, option="validate")
+            raise InputError(" ".join([text, *(match.text for match in matches)]), option="validate")
+        findings += matches
         if seen.any():
             text = f"The training cohort has the values or the subject of {counted(seen.sum(), 'validation sample')}"
             findings.append(Finding(f"{text}, so they were left out: {examples(new.index[seen])}.", True))
-        subjects = find_subjects(replace(cohort, X=new), outcome)[0]
+        subjects = find_subjects(replace(cohort, X=new), outcome, may_ask=False)[0]
         design = Design.of(len(subjects), outcome=outcome, subjects=subjects)
         return cls(cohort.X[~seen], cohort.y[~seen], design.take(~seen), list(old.columns), shared_columns, findings)
 

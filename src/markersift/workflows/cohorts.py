@@ -54,9 +54,7 @@ def read_validation(files: ValidationFiles, options: ReadOptions, training: Coho
         if error.option != "groups":
             raise
         cohort = read_cohort(files.validate, replace(options, groups=None), expected)
-        notices.append(
-            Notice(f"Its subjects are unknown, so none could be checked against the training cohort. {error}")
-        )
+        notices.append(Notice(f"Its subjects are unknown, so only its names and values can show them. {error}"))
     for notice in [*cohort.notices, *notices]:
         notify(f"Validation cohort: {notice}")
     return cohort

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from markersift.errors import InputError
@@ -12,10 +13,19 @@ from markersift.io.table import TextColumns
 from markersift.io.tables.labels import named_column
 from markersift.prose import examples
 
+NO_GROUPS = "none"
+
+
+def says_no_groups(groups: pd.Series | None) -> bool:
+    """Whether the groups only count the samples from 0, which is how a cohort says that it has no repeats."""
+    return groups is not None and groups.dtype.kind in "iu" and np.array_equal(groups, np.arange(len(groups)))
+
 
 def subjects_of(groups: str, metadata: TextColumns, samples: Sequence[str], features: Sequence[str]) -> pd.Series:
-    """A column, or with 'NAME:PATTERN' the part of it that a regular expression finds."""
+    """A column, or with 'NAME:PATTERN' the part of it that a regular expression finds, or 'none'."""
     headings = list(metadata)
+    if folded(groups) == NO_GROUPS and find(groups, headings) is None:
+        return pd.Series(range(len(samples)))
     name = groups
     pattern = ""
     if find(groups, headings) is None:

@@ -1,0 +1,234 @@
+"""Proposals for a cohort's subjects, from its columns and its samples' names. The values judge them elsewhere."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from markersift.audit.design_columns import labels_of
+from markersift.audit.likeness import crossed
+from markersift.audit.name_parts import name_parts
+from markersift.io.cohort import Cohort
+
+_SUBJECT = re.compile(
+    r"(patient|subject|subj|participant|person|volunteer|donor|individual|mouse|animal)"
+    r"[\W_]*(id|no|nr|number|code|name)?\W*",
+    re.I,
+)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_SHARED_CIRCUMSTANCE = (
+    "batch|plate|run|site|cent(?:re|er)|lab|hospital|clinic|cage|litter|tank|slide|chip|lane|rack|box|day|week|month"
+    "|visit|time|timepoint"
+)
+_NOT_A_SUBJECT = re.compile(
+    f"{_SHARED_CIRCUMSTANCE}|origin|cohort|country|city|instrument|operator|technician|kit|lot|plex|flowcell|well"
+    "|position|order|date|years?|age|sex|gender|bmi|weight|height|dose|stage|grade|score|treatment|condition|diet"
+    "|genotype|tissue|diagnosis"
+)
+_ENDS_WITH_A_CIRCUMSTANCE = re.compile(rf"(?<![a-z])(?:{_SHARED_CIRCUMSTANCE})[\W_]*(?:\d+|[a-z])$")
+# A value that more of the rows share is a placeholder, such as one code for all controls.
+_PLACEHOLDER_SHARE = 0.25
+# With fewer groups than these, they are classes, sites or time points.
+FEWEST_SUBJECTS = 6
+# Groups up to the first size are a few repeats of a subject. Up to the second they are long series, which could also
+# be small batches, and it takes more of them to be believed. Beyond it they are batches.
+_LONGEST_SHORT_SERIES = 6
+_LONGEST_SERIES = 30
+_FEWEST_LONG_SERIES = 10
+# These only save time: the whole-number features that are tried, and the columns and cells whose parts are.
+_MOST_NUMBERINGS = 8
+_MOST_COLUMNS_OF_NAMES = 4
+_MOST_NAMES = 60_000
+_ROWS_TO_SCREEN = 200
+_DIGITS_TO_SORT_BY = 20
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """One way to sort the samples into groups.
+
+    Attributes
+    ----------
+    source : str
+        Where it comes from, as it stands in a sentence.
+    value : str or None
+        What --groups would take for it, if anything.
+    codes : ndarray of shape (samples,)
+        From 0, in the order of the labels. A sample without a label is a group of its own.
+    is_named_subject, is_named_otherwise : bool
+        Whether its heading or its labels say that it is the subject, or that it is something else, such as a plate.
+    is_numbered_within : bool
+        Whether it is a part of the names whose rest recurs from group to group, as the numbers of visits do.
+    """
+
+    source: str
+    value: str | None
+    codes: NDArray
+    is_named_subject: bool = False
+    is_named_otherwise: bool = False
+    is_numbered_within: bool = False
+
+    @cached_property
+    def sizes(self) -> NDArray:
+        return np.bincount(self.codes)
+
+    @property
+    def count(self) -> int:
+        return len(self.sizes)
+
+    @property
+    def repeats(self) -> bool:
+        return self.count < len(self.codes)
+
+    @cached_property
+    def usual_size(self) -> float:
+        """The mean size of a sample's group, among the samples that are not alone."""
+        shared = self.sizes[self.sizes > 1]
+        return float(np.average(shared, weights=shared)) if self.repeats else 1.0
+
+    @property
+    def is_long(self) -> bool:
+        return self.usual_size > _LONGEST_SHORT_SERIES
+
+    @property
+    def could_be_subjects(self) -> bool:
+        """Whether the groups are small and many enough, and not called something else."""
+        if self.is_named_otherwise or not self.repeats or self.usual_size > _LONGEST_SERIES:
+            return False
+        return self.count >= (_FEWEST_LONG_SERIES if self.is_long else FEWEST_SUBJECTS)
+
+    def without_placeholders(self) -> Self:
+        """With the bearers of a very common label each on their own."""
+        is_placeholder = self.sizes[self.codes] > max(1, _PLACEHOLDER_SHARE * len(self.codes))
+        if not is_placeholder.any():
+            return self
+        return replace(self, codes=_apart(self.codes, is_placeholder), value=None)
+
+    def within(self, classes: NDArray) -> Self:
+        """As if the labels began afresh in each class."""
+        return replace(self, source=f"{self.source}, within each class", value=None, codes=crossed(classes, self.codes))
+
+
+def _apart(codes: NDArray, is_alone: NDArray) -> NDArray:
+    return np.unique(np.where(is_alone, len(codes) + np.arange(len(codes)), codes), return_inverse=True)[1]
+
+
+def _sorted_codes(labels: pd.Series) -> NDArray:
+    """Codes in the order of the labels, with numbers by their size, so that S9 comes just before S10."""
+    codes, distinct = pd.factorize(labels)
+    if len(distinct) in (0, len(labels)):
+        return np.arange(len(labels))
+    keys = pd.to_numeric(distinct, errors="coerce")
+    if keys.isna().any():
+        keys = distinct.str.replace(r"\d+", lambda number: number[0].zfill(_DIGITS_TO_SORT_BY), regex=True)
+    return _apart(keys.argsort(kind="stable").argsort()[codes], codes < 0)
+
+
+def _by_column(heading: str, column: pd.Series) -> Grouping:
+    is_numbers = pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
+    labels = column if is_numbers else labels_of(column)
+    return Grouping(
+        f"the column '{heading}'",
+        heading if labels.notna().all() else None,
+        _sorted_codes(labels),
+        is_named_subject=bool(_SUBJECT.fullmatch(heading)),
+        is_named_otherwise=any(_NOT_A_SUBJECT.fullmatch(word.lower()) for word in _WORD.findall(heading)),
+    )
+
+
+def _by_parts(heading: str, names: list[str], whose: str) -> Iterator[Grouping]:
+    """A name in which a pattern finds nothing stands whole, so that P07 goes with P07_repeat."""
+    seen = set()
+    for pattern, found in name_parts(names):
+        parts = [part or name for part, name in zip(found, names, strict=True)]
+        labels = pd.Series([part.casefold() or None for part in parts], dtype=object)
+        codes, distinct = pd.factorize(labels)
+        if not 1 < len(distinct) < len(names) or codes.tobytes() in seen:
+            continue
+        seen.add(codes.tobytes())
+        shown = int(labels.duplicated(keep=False).argmax())
+        rests = {name.replace(part, "", 1) for name, part in zip(names, parts, strict=True)}
+        yield Grouping(
+            f"a part of {whose}, as '{parts[shown]}' in '{names[shown]}'",
+            f"{heading}:{pattern}" if all(found) else None,
+            _sorted_codes(labels),
+            is_named_otherwise=all(map(_ENDS_WITH_A_CIRCUMSTANCE.search, distinct)),
+            is_numbered_within=len(rests) <= _LONGEST_SERIES,
+        )
+
+
+def sample_names(cohort: Cohort) -> list[str] | None:
+    """The samples' names, or else X's index, unless that only counts the rows."""
+    if cohort.names is None and isinstance(cohort.X.index, pd.RangeIndex):
+        return None
+    return [str(name) for name in (cohort.X.index if cohort.names is None else cohort.names)]
+
+
+def numbering_columns(X: pd.DataFrame) -> list[str]:
+    """The features that might number the subjects: whole, with many values, each about as frequent as the next."""
+    top = X.iloc[:_ROWS_TO_SCREEN].to_numpy(float)
+    whole = np.flatnonzero((top == np.round(top)).all(0))
+    # Counts and codes pile up on a few values, which the first rows already show.
+    distinct = 1 + np.count_nonzero(np.diff(np.sort(top[:, whole], axis=0), axis=0), axis=0)
+    unevenness = {}
+    for position in whole[distinct >= FEWEST_SUBJECTS]:
+        name = X.columns[position]
+        values, sizes = np.unique(X[name].to_numpy(float), return_counts=True)
+        if len(values) < len(X) and (values == np.round(values)).all():
+            if _SUBJECT.fullmatch(name):
+                unevenness[name] = -1.0
+            elif np.average(sizes, weights=sizes) <= _LONGEST_SERIES:
+                unevenness[name] = sizes.std() / (sizes.mean() - 1)
+    return sorted(unevenness, key=unevenness.__getitem__)[:_MOST_NUMBERINGS]
+
+
+def descriptions_of(cohort: Cohort, numberings: list[str]) -> pd.DataFrame:
+    """The columns that may say who a sample is from: the metadata but for the target, and the given features."""
+    metadata = cohort.metadata.rename(columns=str).reset_index(drop=True)
+    metadata = metadata.loc[:, ~metadata.columns.duplicated()]
+    if cohort.y is not None:
+        metadata = metadata.drop(columns=str(cohort.y.name), errors="ignore")
+    return metadata.assign(**{name: cohort.X[name].to_numpy() for name in numberings if name not in metadata})
+
+
+def by_columns(descriptions: pd.DataFrame) -> list[Grouping]:
+    """A grouping for each column."""
+    return [_by_column(str(heading), column) for heading, column in descriptions.items()]
+
+
+def _columns_of_names(descriptions: pd.DataFrame, names: list[str] | None) -> Iterator[tuple[str, list[str]]]:
+    """Further columns that tell most samples apart by text, such as their files."""
+    for heading, column in descriptions.items():
+        if pd.api.types.is_numeric_dtype(column) or _by_column(str(heading), column[:1]).is_named_otherwise:
+            continue
+        cells = column.astype(object).fillna("").astype(str)
+        if cells.nunique() >= len(cells) / _LONGEST_SHORT_SERIES and cells.tolist() != names:
+            if pd.to_numeric(cells[cells != ""], errors="coerce").isna().any():
+                yield str(heading), cells.tolist()
+
+
+def by_names(names: list[str] | None, descriptions: pd.DataFrame) -> list[Grouping]:
+    """A grouping for each part of the samples' names, and of the columns that hold other names for them."""
+    groupings = []
+    if names is not None:
+        groupings.append(Grouping("their names", "sample", _sorted_codes(labels_of(pd.Series(names)))))
+        groupings += _by_parts("sample", names, "their names")
+    most_columns = min(_MOST_COLUMNS_OF_NAMES, max(1, _MOST_NAMES // len(descriptions) - 1))
+    for heading, cells in islice(_columns_of_names(descriptions, names), most_columns):
+        groupings += _by_parts(heading, cells, f"'{heading}'")
+    return groupings
+
+
+def distinct_groupings(groupings: list[Grouping]) -> list[Grouping]:
+    """The first of each set that groups the samples alike, leaving out those that group all or none of them."""
+    firsts: dict[bytes, Grouping] = {}
+    for grouping in groupings:
+        if grouping.repeats and grouping.count > 1:
+            firsts.setdefault(pd.factorize(grouping.codes)[0].tobytes(), grouping)
+    return list(firsts.values())
