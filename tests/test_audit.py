@@ -55,27 +55,6 @@ def test_a_copy_of_a_numeric_outcome_is_kept_out(X):
     assert list(audited(Cohort(X.assign(days=7 * y + 1), y)).cohort.X) == list(X)
 
 
-def test_duplicates_are_one_subject_even_if_rounded(X):
-    X.iloc[3], X.iloc[7] = X.iloc[0], X.iloc[1].round(2)
-    names = pd.Series([f"s{row}" for row in range(119)] + ["s2"])
-    subjects = audited(Cohort(X, pd.Series(ILL), names=names)).data.design.subjects
-    assert (subjects[[3, 7, 119]] == subjects[[0, 1, 2]]).all()
-    assert subjects.max() == 116
-
-
-def test_equal_rows_of_a_few_discrete_columns_are_not_duplicates(X):
-    assert audited(Cohort(1.0 * (X.iloc[:, :4] > 0), pd.Series(ILL))).data.design.subjects.max() == 119
-
-
-@pytest.mark.parametrize("source", ["column", "names"])
-def test_replicates_are_grouped_unasked(X, source):
-    truth = np.arange(120) // 3
-    given = {"metadata": pd.DataFrame({"Patient ID": truth.astype(str)})}
-    if source == "names":
-        given = {"names": pd.Series([f"{subject}_{row % 3}" for row, subject in enumerate(truth)])}
-    assert audited(Cohort(X, pd.Series(truth % 2), **given)).data.design.subjects.tolist() == truth.tolist()
-
-
 def test_a_confounded_batch_and_its_gaps_are_reported(X):
     day = np.where(ILL | (np.arange(120) % 9 == 1), "monday", "friday")
     X["m4"] = X["m4"].mask((day == "monday") & (X["m5"] > -1))

@@ -1,24 +1,36 @@
 """Which of the proposed groupings the values confirm as subjects."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from numpy.typing import NDArray
 
 from markersift.audit.groupings import Grouping, distinct_groupings
-from markersift.audit.likeness import Likeness, Profiles, crossed, without_means
+from markersift.audit.likeness import Likeness, Profiles, crossed, directions_of, without_means
 
 # A confirmed grouping must stay likely against each other explanation. Those leave fewer strangers, so less is asked.
 _LEAST_Z_AGAINST_A_RIVAL = 2.0
+_LEAST_CONCORDANCE_AGAINST_A_RIVAL = 0.65
+# Samples of one hospital or one week are somewhat alike too, so a long series must show more than a few repeats.
+_LEAST_CONCORDANCE_OF_LONG_SERIES = 0.85
 # Strangers with neighbouring labels come from about so many groups on either side.
 _NEIGHBOURING_GROUPS = 2
-# Labels begin afresh in each class if telling the classes apart makes this many times more groups.
-_RESTART_RATIO = 1.4
-# A factorial design fills at least this share of its cells.
+# Classes or batches cross a grouping if telling them apart makes this many times more groups.
+_CROSSING_RATIO = 1.4
+# Smaller strata would leave a mate too few strangers.
+_FEWEST_SAMPLES_A_STRATUM = 5
+# Groups are runs of rows if this share of the samples that could follow a mate do.
+_LEAST_SHARE_IN_RUNS = 0.8
+# A factorial design fills at least this share of its cells, and they account for this share of the groups.
 _LEAST_FILLED_CELLS = 0.5
+_LEAST_SHARE_OF_CELLS = 0.75
 # Once its factors are taken out, the samples of one cell correlate less than this, and repeated measurements more.
 _REPLICATE_CORRELATION = 0.4
+
+
+def _count(codes: NDArray) -> int:
+    return int(codes.max()) + 1
 
 
 @dataclass(frozen=True)
@@ -46,52 +58,95 @@ class Evidence:
         return Profiles.of(self.scores)
 
     @cached_property
-    def _rivals(self) -> list[Grouping]:
-        """The groupings of any size that the values follow: batches, sites, sexes, time points."""
-        return [one for one in distinct_groupings(self.groupings) if self.likeness(one).z >= _LEAST_Z_AGAINST_A_RIVAL]
+    def _rivals(self) -> list[tuple[Grouping, Likeness]]:
+        """The groupings of any size that the values follow, the strongest first: batches, sites, time points."""
+        coarse = [one for one in distinct_groupings(self.groupings) if one.count <= len(self.classes) / 2]
+        judged = [(one, self._profiles.likeness(one.codes, self.classes, self.known)) for one in coarse]
+        followed = [(one, likeness) for one, likeness in judged if likeness.z >= _LEAST_Z_AGAINST_A_RIVAL]
+        return sorted(followed, key=lambda rival: rival[1].concordance, reverse=True)
+
+    def _strata(self, grouping: Grouping) -> NDArray:
+        """The classes, split by the strong batches or time points that part a grouping's mates and would hide them."""
+        strata = self.classes
+        for rival, likeness in self._rivals:
+            if likeness.concordance >= _LEAST_CONCORDANCE_AGAINST_A_RIVAL and rival.count <= grouping.count / 2:
+                finer = crossed(strata, rival.codes)
+                parts_mates = _count(crossed(grouping.codes, rival.codes)) > _count(grouping.codes) * _CROSSING_RATIO
+                if parts_mates and _count(finer) * _FEWEST_SAMPLES_A_STRATUM <= len(strata):
+                    strata = finer
+        return strata
 
     def likeness(self, grouping: Grouping, beyond: Grouping | None = None) -> Likeness:
         """How alike a grouping's mates are, leaving out those that are mates in `beyond` too."""
-        return self._profiles.likeness(grouping.codes, self.classes, self.known if beyond is None else beyond.codes)
+        known = self.known if beyond is None else beyond.codes
+        return self._profiles.likeness(grouping.codes, self._strata(grouping), known)
 
-    def _is_cell_of(self, grouping: Grouping, rivals: list[Grouping]) -> bool:
+    def _is_cell_of(self, grouping: Grouping, factors: list[NDArray]) -> bool:
         """Whether the groups are only the combinations of some factors, such as treatment by time point."""
-        cells = crossed(self.classes, self.classes)
-        possible_cells = cells.max() + 1
-        residuals = without_means(self.scores, cells)
-        for rival in sorted(rivals, key=lambda one: one.count):
-            finer = crossed(cells, rival.codes)
-            if finer.max() > cells.max() and crossed(grouping.codes, rival.codes).max() < grouping.count:
-                possible_cells *= rival.count
+        cells = np.zeros_like(grouping.codes)
+        used = []
+        for factor in factors:
+            finer = crossed(cells, factor)
+            if _count(finer) > max(_count(cells), _LEAST_FILLED_CELLS * _count(cells) * _count(factor)):
                 cells = finer
-                residuals = without_means(residuals, rival.codes)
-        are_the_cells = cells.max() + 1 == grouping.count == crossed(cells, grouping.codes).max() + 1
-        if not are_the_cells or grouping.count < _LEAST_FILLED_CELLS * possible_cells:
+                used.append(factor)
+        if _count(cells) < _LEAST_SHARE_OF_CELLS * grouping.count:
             return False
+        residuals = reduce(without_means, used, self.scores)
         remaining = Profiles.of(residuals).likeness(grouping.codes, np.zeros_like(cells), self.known)
         return remaining.correlation < _REPLICATE_CORRELATION
 
-    def is_explained_otherwise(self, grouping: Grouping, beyond: Grouping | None = None) -> bool:
-        """Whether mates are only as alike as samples with neighbouring labels, or as those of a coarser grouping.
+    def _only_drifts(self, grouping: Grouping, known: NDArray) -> bool:
+        """Whether the groups are runs of rows, and a row is as like the next across a boundary as within a group."""
+        is_within = np.diff(grouping.codes) == 0
+        is_new = np.diff(known) != 0
+        are_runs = is_within.sum() >= _LEAST_SHARE_IN_RUNS * (len(known) - grouping.count)
+        if not are_runs or not (is_within & is_new).any() or not (~is_within & is_new).any():
+            return False
+        directions = directions_of(without_means(self.scores, self._strata(grouping)))
+        to_next = np.einsum("rc,rc->r", directions[:-1], directions[1:])
+        across = np.sort(to_next[~is_within & is_new])
+        concordance = np.searchsorted(across, to_next[is_within & is_new]).mean() / len(across)
+        return bool(concordance < _LEAST_CONCORDANCE_AGAINST_A_RIVAL)
 
-        Drift and age make neighbouring labels alike. Batches, sites and time points are coarser groupings.
+    def _is_explained_otherwise(self, grouping: Grouping, beyond: Grouping | None, pairs: int) -> bool:
+        """Whether mates are only as alike as neighbours, or as the samples of a coarser grouping.
+
+        Drift and age make neighbouring rows or labels alike. Batches, sites and time points are coarser groupings.
         """
         known = self.known if beyond is None else beyond.codes
-        coarser = [one for one in self._rivals if one.count <= grouping.count / 2]
-        rivals = [one for one in coarser if self.likeness(one, grouping).z >= _LEAST_Z_AGAINST_A_RIVAL]
+        strata = self._strata(grouping)
+
+        def fails(rival: NDArray, reach: int | None = None) -> bool:
+            for base in strata, self.classes:
+                test = self._profiles.likeness(grouping.codes, crossed(base, rival), known, reach)
+                # Strata that leave most mates without a stranger test nothing.
+                if test.pairs > pairs / 2:
+                    return test.concordance < _LEAST_CONCORDANCE_AGAINST_A_RIVAL or test.z < _LEAST_Z_AGAINST_A_RIVAL
+            return False
+
         reach = round(_NEIGHBOURING_GROUPS * grouping.usual_size)
-        tests = [self._profiles.likeness(grouping.codes, self.classes, known, reach)]
-        tests += [self._profiles.likeness(grouping.codes, crossed(self.classes, one.codes), known) for one in rivals]
-        # A rival that leaves most mates without a stranger cannot be tested in this way.
-        fewest_pairs = self.likeness(grouping, beyond).pairs / 2
-        for test in tests:
-            if test.pairs > fewest_pairs and not (test.is_large and test.z >= _LEAST_Z_AGAINST_A_RIVAL):
-                return True
-        return bool(rivals) and self._is_cell_of(grouping, rivals)
+        if fails(self.classes, reach) or self._only_drifts(grouping, known):
+            return True
+        coarser = [rival.codes for rival, _ in self._rivals if rival.count <= grouping.count / 2]
+        # A person's age looks like a rival, until the pairs within the person are left out.
+        rivals = [
+            codes
+            for codes in coarser
+            if self._profiles.likeness(codes, self.classes, grouping.codes).z >= _LEAST_Z_AGAINST_A_RIVAL
+        ]
+        if any(map(fails, rivals)):
+            return True
+        factors = [one for one in (self.classes, *rivals) if _count(crossed(grouping.codes, one)) == grouping.count]
+        factors.sort(key=_count)
+        return self._is_cell_of(grouping, factors) or self._is_cell_of(grouping, factors[::-1])
 
     def confirms(self, grouping: Grouping, beyond: Grouping | None = None) -> bool:
         """Whether mates are alike, and for no other reason that the cohort shows."""
-        return self.likeness(grouping, beyond).is_confirmed and not self.is_explained_otherwise(grouping, beyond)
+        likeness = self.likeness(grouping, beyond)
+        if beyond is None and grouping.is_long and likeness.concordance < _LEAST_CONCORDANCE_OF_LONG_SERIES:
+            return False
+        return likeness.is_confirmed and not self._is_explained_otherwise(grouping, beyond, likeness.pairs)
 
     def confirmed(self, classes: NDArray) -> list[Grouping]:
         """The groupings that could be subjects and are confirmed, the most convincing first.
@@ -99,11 +154,13 @@ class Evidence:
         Labels may begin afresh in each of `classes`, of shape (samples,).
         """
         proposals = [one.without_placeholders() for one in distinct_groupings(self.groupings)]
-        for whole in list(proposals):
+        for whole in [one for one in proposals if not one.is_batch]:
             split = whole.within(classes)
-            if split.count >= _RESTART_RATIO * whole.count:
+            if split.count >= _CROSSING_RATIO * whole.count:
                 proposals.append(split)
         possible = [one for one in distinct_groupings(proposals) if one.could_be_subjects]
+        batches = [one for one in self.groupings if one.is_batch]
+        possible = [one for one in possible if not any(map(one.mostly_equals, batches))]
         return sorted(filter(self.confirms, possible), key=self._merit, reverse=True)
 
     def _merit(self, grouping: Grouping) -> float:

@@ -74,24 +74,22 @@ def fingerprints(X: pd.DataFrame) -> NDArray:
     return pd.util.hash_pandas_object(_spread_columns(X, _EXACT_COLUMNS).astype(float), index=False).to_numpy()
 
 
-def _last_places(row: NDArray) -> NDArray:
-    """The unit of each value's last digit. A zero, which shows none, gets the usual one of its row."""
-    is_number = np.isfinite(row) & (row != 0)
-    values = np.abs(row[is_number])[:, None]
-    units = 10 ** (np.floor(np.log10(values)) - np.arange(_DIGITS + 1))
-    is_multiple = np.abs(values - units * np.round(values / units)) <= _PRECISION * values
-    last = np.where(is_multiple, units, 0).max(1)
-    places = np.full(len(row), np.median(last))
-    places[is_number] = last
-    return places
+def _last_places(values: NDArray) -> NDArray:
+    """The unit of each value's last digit, in the shape (rows, columns). A zero shows none, and gets its row's."""
+    is_number = np.isfinite(values) & (values != 0)
+    sizes = np.abs(values[is_number])[:, None]
+    units = 10 ** (np.floor(np.log10(sizes)) - np.arange(_DIGITS + 1))
+    is_multiple = np.abs(sizes - units * np.round(sizes / units)) <= _PRECISION * sizes
+    places = np.full(values.shape, np.nan)
+    places[is_number] = np.where(is_multiple, units, 0).max(1)
+    return np.where(is_number, places, pd.DataFrame(places).median(axis=1).to_numpy()[:, None])
 
 
-def _is_rounding(first: NDArray, second: NDArray) -> bool:
-    """Whether two rows have the same gaps, and agree in all the digits that both show."""
-    if not np.array_equal(np.isnan(first), np.isnan(second)):
-        return False
+def _are_roundings(first: NDArray, second: NDArray) -> NDArray:
+    """Which rows of two tables (rows, columns) have the same gaps, and agree in all the digits that both show."""
     allowed = np.maximum(_last_places(first), _last_places(second)) / 2 + _PRECISION * np.abs(first)
-    return not np.any(np.abs(first - second) > allowed)
+    differ = (np.abs(first - second) > allowed) | (np.isnan(first) != np.isnan(second))
+    return ~differ.any(1)
 
 
 def _near_copies(X: pd.DataFrame) -> NDArray:
@@ -107,11 +105,15 @@ def _near_copies(X: pd.DataFrame) -> NDArray:
     is_near = distances[everyone, nearest] < _NEAR_DISTANCE * np.partition(distances, neighbour)[:, neighbour]
 
     is_detailed = np.count_nonzero(_surprisals(part, everyone), axis=1) >= min(_FEWEST_NEAR_VALUES, part.shape[1] / 2)
-    rows = np.flatnonzero(is_detailed & is_detailed[nearest])
     values = part.to_numpy(float)
-    # Equal rows are judged by their rarity.
-    rows = [row for row in rows if not np.array_equal(values[row], values[nearest[row]], equal_nan=True)]
-    copies = np.array([row for row in rows if is_near[row] or _is_rounding(values[row], values[nearest[row]])], int)
+    # Equal rows are judged by their rarity instead.
+    is_equal = ((values == values[nearest]) | (np.isnan(values) & np.isnan(values[nearest]))).all(1)
+    could_be_copy = is_detailed & is_detailed[nearest] & ~is_equal
+    rounded = np.flatnonzero(could_be_copy)
+    # A few columns rule most rows out, which only saves time.
+    for columns in slice(_FEWEST_NEAR_VALUES), slice(None):
+        rounded = rounded[_are_roundings(values[rounded, columns], values[nearest[rounded], columns])]
+    copies = np.union1d(np.flatnonzero(could_be_copy & is_near), rounded)
     return _connected(copies, nearest[copies], len(X))
 
 

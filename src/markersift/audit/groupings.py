@@ -1,7 +1,7 @@
 """Proposals for a cohort's subjects, from its columns and its samples' names. The values judge them elsewhere."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -14,28 +14,30 @@ from numpy.typing import NDArray
 from markersift.audit.design_columns import labels_of
 from markersift.audit.likeness import crossed
 from markersift.audit.name_parts import name_parts
+from markersift.audit.settings import DesignSettings
 from markersift.io.cohort import Cohort
 
-_SUBJECT = re.compile(
-    r"(patient|subject|subj|participant|person|volunteer|donor|individual|mouse|animal)"
-    r"[\W_]*(id|no|nr|number|code|name)?\W*",
-    re.I,
-)
+_SUBJECT_WORD = "patient|subject|subj|participant|person|volunteer|donor|individual|mouse|animal"
+_SUBJECT = re.compile(rf"({_SUBJECT_WORD})[\W_]*(id|no|nr|number|code|name)?\W*", re.I)
+_SUBJECT_LABEL = re.compile(rf"({_SUBJECT_WORD}|pt|pat|rat)[\W_]*\d+")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _SHARED_CIRCUMSTANCE = (
     "batch|plate|run|site|cent(?:re|er)|lab|hospital|clinic|cage|litter|tank|slide|chip|lane|rack|box|day|week|month"
     "|visit|time|timepoint"
 )
-_NOT_A_SUBJECT = re.compile(
-    f"{_SHARED_CIRCUMSTANCE}|origin|cohort|country|city|instrument|operator|technician|kit|lot|plex|flowcell|well"
-    "|position|order|date|years?|age|sex|gender|bmi|weight|height|dose|stage|grade|score|treatment|condition|diet"
-    "|genotype|tissue|diagnosis"
+_BATCH = re.compile(
+    f"{_SHARED_CIRCUMSTANCE}|origin|cohort|country|city|instrument|operator|technician|kit|lot|plex|flowcell"
 )
-_ENDS_WITH_A_CIRCUMSTANCE = re.compile(rf"(?<![a-z])(?:{_SHARED_CIRCUMSTANCE})[\W_]*(?:\d+|[a-z])$")
+_PROPERTY = re.compile(
+    "well|position|order|date|years?|age|sex|gender|bmi|weight|height|dose|stage|grade|score|treatment|condition"
+    "|diet|genotype|tissue|diagnosis"
+)
+_CIRCUMSTANCE_LABEL = re.compile(rf"(?:(?:\D*[\W_])?(?:{_SHARED_CIRCUMSTANCE})[\W_]*(?:\d+|[a-z]$)){{1,2}}")
+_BATCH_LABEL = re.compile(r"b\d+")
 # A value that more of the rows share is a placeholder, such as one code for all controls.
 _PLACEHOLDER_SHARE = 0.25
-# With fewer groups than these, they are classes, sites or time points.
-FEWEST_SUBJECTS = 6
+# With fewer groups of several samples than these, they are classes, sites or time points.
+_FEWEST_SUBJECTS = 6
 # Groups up to the first size are a few repeats of a subject. Up to the second they are long series, which could also
 # be small batches, and it takes more of them to be believed. Beyond it they are batches.
 _LONGEST_SHORT_SERIES = 6
@@ -46,6 +48,8 @@ _MOST_NUMBERINGS = 8
 _MOST_COLUMNS_OF_NAMES = 4
 _MOST_NAMES = 60_000
 _ROWS_TO_SCREEN = 200
+# In a table of counts, an identifier is sought only among the first and last columns.
+_COLUMNS_AT_AN_END = 50
 _DIGITS_TO_SORT_BY = 20
 
 
@@ -62,9 +66,12 @@ class Grouping:
     codes : ndarray of shape (samples,)
         From 0, in the order of the labels. A sample without a label is a group of its own.
     is_named_subject, is_named_otherwise : bool
-        Whether its heading or its labels say that it is the subject, or that it is something else, such as a plate.
-    is_numbered_within : bool
-        Whether it is a part of the names whose rest recurs from group to group, as the numbers of visits do.
+        Whether its heading says that it is the subject, or that it is something else, such as an age or a plate.
+    is_batch : bool
+        Whether it is plainly a batch, so that nothing else that makes the same groups is the subject either.
+    looks_like_subjects : bool
+        Whether its labels are such as 'mouse7', or are a part of the names whose rest recurs from group to group, as
+        the numbers of visits do.
     """
 
     source: str
@@ -72,7 +79,8 @@ class Grouping:
     codes: NDArray
     is_named_subject: bool = False
     is_named_otherwise: bool = False
-    is_numbered_within: bool = False
+    is_batch: bool = False
+    looks_like_subjects: bool = False
 
     @cached_property
     def sizes(self) -> NDArray:
@@ -99,9 +107,27 @@ class Grouping:
     @property
     def could_be_subjects(self) -> bool:
         """Whether the groups are small and many enough, and not called something else."""
-        if self.is_named_otherwise or not self.repeats or self.usual_size > _LONGEST_SERIES:
+        if self.is_named_otherwise or self.is_batch or not self.repeats or self.usual_size > _LONGEST_SERIES:
             return False
-        return self.count >= (_FEWEST_LONG_SERIES if self.is_long else FEWEST_SUBJECTS)
+        series = np.count_nonzero(self.sizes > 1)
+        return bool(series >= (_FEWEST_LONG_SERIES if self.is_long else _FEWEST_SUBJECTS))
+
+    def judged_by(self, labels: Collection[str]) -> Self:
+        """With what its labels, in lower case, say that it is."""
+        are_circumstances = all(map(_CIRCUMSTANCE_LABEL.fullmatch, labels))
+        are_batches = self.is_long and all(map(_BATCH_LABEL.fullmatch, labels))
+        return replace(
+            self,
+            is_batch=self.is_batch or are_circumstances or are_batches,
+            looks_like_subjects=self.looks_like_subjects or all(map(_SUBJECT_LABEL.fullmatch, labels)),
+        )
+
+    def mostly_equals(self, other: "Grouping") -> bool:
+        """Whether most of the samples that are not alone have the very same mates in another grouping."""
+        both = crossed(self.codes, other.codes)
+        own_sizes = self.sizes[self.codes]
+        is_same = (np.bincount(both)[both] == own_sizes) & (own_sizes == other.sizes[other.codes])
+        return bool(is_same[own_sizes > 1].mean() > 1 / 2)
 
     def without_placeholders(self) -> Self:
         """With the bearers of a very common label each on their own."""
@@ -130,16 +156,24 @@ def _sorted_codes(labels: pd.Series) -> NDArray:
     return _apart(keys.argsort(kind="stable").argsort()[codes], codes < 0)
 
 
-def _by_column(heading: str, column: pd.Series) -> Grouping:
+def _has_word(heading: str, *kinds: re.Pattern[str]) -> bool:
+    return any(kind.fullmatch(word.lower()) for word in _WORD.findall(heading) for kind in kinds)
+
+
+def _by_column(heading: str, column: pd.Series, settings: DesignSettings) -> Grouping:
     is_numbers = pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
     labels = column if is_numbers else labels_of(column)
-    return Grouping(
+    grouping = Grouping(
         f"the column '{heading}'",
         heading if labels.notna().all() else None,
         _sorted_codes(labels),
         is_named_subject=bool(_SUBJECT.fullmatch(heading)),
-        is_named_otherwise=any(_NOT_A_SUBJECT.fullmatch(word.lower()) for word in _WORD.findall(heading)),
+        is_named_otherwise=heading in settings.design_columns or _has_word(heading, _BATCH, _PROPERTY),
     )
+    # A few samples to a day or a cage may well be one subject's.
+    is_called_batch = heading == settings.batch or _has_word(heading, _BATCH)
+    grouping = replace(grouping, is_batch=grouping.is_long and is_called_batch)
+    return grouping if is_numbers else grouping.judged_by(labels.dropna().unique())
 
 
 def _by_parts(heading: str, names: list[str], whose: str) -> Iterator[Grouping]:
@@ -147,20 +181,21 @@ def _by_parts(heading: str, names: list[str], whose: str) -> Iterator[Grouping]:
     seen = set()
     for pattern, found in name_parts(names):
         parts = [part or name for part, name in zip(found, names, strict=True)]
-        labels = pd.Series([part.casefold() or None for part in parts], dtype=object)
-        codes, distinct = pd.factorize(labels)
-        if not 1 < len(distinct) < len(names) or codes.tobytes() in seen:
+        if (key := (all(found), *parts)) in seen:
             continue
-        seen.add(codes.tobytes())
+        seen.add(key)
+        labels = pd.Series([part.casefold() or None for part in parts], dtype=object)
+        distinct = labels.dropna().unique()
+        if not 1 < len(distinct) < len(names):
+            continue
         shown = int(labels.duplicated(keep=False).argmax())
         rests = {name.replace(part, "", 1) for name, part in zip(names, parts, strict=True)}
         yield Grouping(
             f"a part of {whose}, as '{parts[shown]}' in '{names[shown]}'",
             f"{heading}:{pattern}" if all(found) else None,
             _sorted_codes(labels),
-            is_named_otherwise=all(map(_ENDS_WITH_A_CIRCUMSTANCE.search, distinct)),
-            is_numbered_within=len(rests) <= _LONGEST_SERIES,
-        )
+            looks_like_subjects=len(rests) <= _LONGEST_SERIES,
+        ).judged_by(distinct)
 
 
 def sample_names(cohort: Cohort) -> list[str] | None:
@@ -174,13 +209,14 @@ def numbering_columns(X: pd.DataFrame) -> list[str]:
     """The features that might number the subjects: whole, with many values, each about as frequent as the next."""
     top = X.iloc[:_ROWS_TO_SCREEN].to_numpy(float)
     whole = np.flatnonzero((top == np.round(top)).all(0))
-    # Counts and codes pile up on a few values, which the first rows already show.
-    distinct = 1 + np.count_nonzero(np.diff(np.sort(top[:, whole], axis=0), axis=0), axis=0)
+    names = list(X.columns[whole])
+    if len(names) > 2 * _COLUMNS_AT_AN_END:
+        named = filter(_SUBJECT.fullmatch, names)
+        names = [*named, *names[:_COLUMNS_AT_AN_END], *names[-_COLUMNS_AT_AN_END:]]
     unevenness = {}
-    for position in whole[distinct >= FEWEST_SUBJECTS]:
-        name = X.columns[position]
+    for name in names:
         values, sizes = np.unique(X[name].to_numpy(float), return_counts=True)
-        if len(values) < len(X) and (values == np.round(values)).all():
+        if _FEWEST_SUBJECTS <= len(values) < len(X) and (values == np.round(values)).all():
             if _SUBJECT.fullmatch(name):
                 unevenness[name] = -1.0
             elif np.average(sizes, weights=sizes) <= _LONGEST_SERIES:
@@ -197,20 +233,22 @@ def descriptions_of(cohort: Cohort, numberings: list[str]) -> pd.DataFrame:
     return metadata.assign(**{name: cohort.X[name].to_numpy() for name in numberings if name not in metadata})
 
 
-def by_columns(descriptions: pd.DataFrame) -> list[Grouping]:
-    """A grouping for each column."""
-    return [_by_column(str(heading), column) for heading, column in descriptions.items()]
+def by_columns(descriptions: pd.DataFrame, settings: DesignSettings | None = None) -> list[Grouping]:
+    """A grouping for each column. Those that `settings` name as the batch or as covariates are not subjects."""
+    settings = settings or DesignSettings()
+    return [_by_column(str(heading), column, settings) for heading, column in descriptions.items()]
 
 
 def _columns_of_names(descriptions: pd.DataFrame, names: list[str] | None) -> Iterator[tuple[str, list[str]]]:
     """Further columns that tell most samples apart by text, such as their files."""
     for heading, column in descriptions.items():
-        if pd.api.types.is_numeric_dtype(column) or _by_column(str(heading), column[:1]).is_named_otherwise:
+        if pd.api.types.is_numeric_dtype(column) or _has_word(str(heading), _BATCH, _PROPERTY):
             continue
-        cells = column.astype(object).fillna("").astype(str)
-        if cells.nunique() >= len(cells) / _LONGEST_SHORT_SERIES and cells.tolist() != names:
-            if pd.to_numeric(cells[cells != ""], errors="coerce").isna().any():
-                yield str(heading), cells.tolist()
+        cells = column.astype(str).mask(column.isna(), "")
+        if cells.nunique() < len(cells) / _LONGEST_SHORT_SERIES or cells.tolist() == names:
+            continue
+        if pd.to_numeric(cells[cells != ""], errors="coerce").isna().any():
+            yield str(heading), cells.tolist()
 
 
 def by_names(names: list[str] | None, descriptions: pd.DataFrame) -> list[Grouping]:
@@ -226,9 +264,12 @@ def by_names(names: list[str] | None, descriptions: pd.DataFrame) -> list[Groupi
 
 
 def distinct_groupings(groupings: list[Grouping]) -> list[Grouping]:
-    """The first of each set that groups the samples alike, leaving out those that group all or none of them."""
+    """The most telling of each set that makes the same groups, leaving out those that group all samples or none."""
     firsts: dict[bytes, Grouping] = {}
-    for grouping in groupings:
+    for grouping in sorted(groupings, key=lambda one: (one.is_named_otherwise, one.value is None)):
         if grouping.repeats and grouping.count > 1:
-            firsts.setdefault(pd.factorize(grouping.codes)[0].tobytes(), grouping)
+            key = pd.factorize(grouping.codes)[0].tobytes()
+            first = firsts.setdefault(key, grouping)
+            if grouping.looks_like_subjects:
+                firsts[key] = replace(first, looks_like_subjects=True)
     return list(firsts.values())

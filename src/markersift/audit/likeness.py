@@ -11,14 +11,15 @@ from scipy.special import ndtri
 # These only save time: the evenly spread columns and cells that are scored, the pairs that are judged, the strangers
 # that each is set against, and the samples up to which every correlation is computed at once.
 _MOST_COLUMNS = 1000
-_MOST_CELLS = 5_000_000
+_FEWEST_COLUMNS = 150
+_MOST_CELLS = 1_500_000
 _MOST_PAIRS = 600
 _STRANGERS = 24
 _MOST_SAMPLES_AT_ONCE = 2500
 # With fewer columns a sample's mean is part of what identifies it, and with more it is mostly its loading.
 _FEWEST_COLUMNS_TO_CENTRE = 20
 # A confirmed grouping needs both: a likeness large enough to matter, and one that chance gives 1 time in 10,000.
-_LEAST_CONCORDANCE = 0.65
+_LEAST_CONCORDANCE = 0.75
 _LEAST_Z = 3.7
 _TINY = 1e-6
 
@@ -54,12 +55,12 @@ class Likeness(NamedTuple):
 
 def crossed(first: NDArray, second: NDArray) -> NDArray:
     """Number the combinations of two codes from 0, in the order of the first and then the second."""
-    return np.unique(first.astype(np.int64) * (second.max() + 1) + second, return_inverse=True)[1]
+    return pd.factorize(first.astype(np.int64) * (second.max() + 1) + second, sort=True)[0]
 
 
 def normal_scores(X: pd.DataFrame) -> NDArray:
     """Rankits of evenly spread columns, of shape (samples, columns), with 0 in the gaps."""
-    count = max(1, min(_MOST_COLUMNS, _MOST_CELLS // len(X)))
+    count = max(_FEWEST_COLUMNS, min(_MOST_COLUMNS, _MOST_CELLS // len(X)))
     part = X.iloc[:, :: X.shape[1] // (count + 1) + 1]
     scores = ndtri((part.rank().to_numpy(float) - 1 / 2) / part.count().to_numpy().clip(1))
     return np.nan_to_num(scores).astype(np.float32)
@@ -68,6 +69,13 @@ def normal_scores(X: pd.DataFrame) -> NDArray:
 def without_means(scores: NDArray, codes: NDArray) -> NDArray:
     """Scores (samples, columns) less the mean of the samples that share a code."""
     return scores - pd.DataFrame(scores).groupby(codes).transform("mean").to_numpy()
+
+
+def directions_of(scores: NDArray) -> NDArray:
+    """Scores (samples, columns) as rows of length one, without each sample's loading."""
+    if scores.shape[1] >= _FEWEST_COLUMNS_TO_CENTRE:
+        scores = scores - scores.mean(1, keepdims=True)
+    return np.ascontiguousarray(scores / np.linalg.norm(scores, axis=1, keepdims=True).clip(_TINY))
 
 
 def _draw_outside(
@@ -101,9 +109,7 @@ class Profiles:
     @classmethod
     def of(cls, scores: NDArray) -> Self:
         """From normal scores of shape (samples, columns)."""
-        if scores.shape[1] >= _FEWEST_COLUMNS_TO_CENTRE:
-            scores = scores - scores.mean(1, keepdims=True)
-        directions = np.ascontiguousarray(scores / np.linalg.norm(scores, axis=1, keepdims=True).clip(_TINY))
+        directions = directions_of(scores)
         return cls(directions, directions @ directions.T if len(scores) <= _MOST_SAMPLES_AT_ONCE else None)
 
     def _correlations(self, rows: NDArray, others: NDArray) -> NDArray:

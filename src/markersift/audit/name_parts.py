@@ -24,7 +24,7 @@ def _field_patterns(names: Sequence[str]) -> Iterator[str]:
     if not marks:
         return
     field = f"[^{marks}]+"
-    gap = f"[{marks}]+"
+    gap = "_+" if marks == "_" else f"[{marks}]+"
     counts = {len(fields) for fields in map(re.compile(field).findall, names)}
     most = min(max(counts), _MOST_FIELDS)
     has_one_layout = counts == {most}
@@ -53,11 +53,14 @@ def _number_patterns(names: Sequence[str]) -> Iterator[str]:
         yield rf"^{before}\d+(\D.*)"
     if most:
         yield r"^(.*\D)\d+$"
+    # Where names have no one layout, the word before a number still finds it.
+    for word in re.findall(r"([A-Za-z]+)\d", names[0])[:_MOST_NUMBERS]:
+        yield rf"({word}\d+)"
 
 
 def _cuts_serial_numbers(names: Sequence[str], place: int) -> bool:
     following = [name[place] for name in names if len(name) > abs(place) and (name[place - 1] + name[place]).isdigit()]
-    return len(following) > len(names) / 2 and len(set(following)) > _MOST_DIGITS_AFTER_A_CUT
+    return len(set(following)) > _MOST_DIGITS_AFTER_A_CUT
 
 
 def _character_patterns(names: Sequence[str]) -> Iterator[str]:

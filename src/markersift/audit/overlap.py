@@ -1,5 +1,7 @@
 """The samples of a second cohort whose values or subjects the training cohort already has."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -27,9 +29,9 @@ def _as_labels(descriptions: pd.DataFrame) -> pd.DataFrame:
 def _pooled_groupings(training: Cohort, cohort: Cohort, numberings: list[str]) -> list[Grouping]:
     """The groupings of both cohorts' samples together, by the columns and names that both have."""
     both = training, cohort
-    tables = [descriptions_of(one, [name for name in numberings if name in one.X]) for one in both]
     if says_no_groups(training.groups) and says_no_groups(cohort.groups):
         return [Grouping("their groups", None, np.concatenate([np.arange(len(one.X)) for one in both]))]
+    tables = [descriptions_of(one, [name for name in numberings if name in one.X]) for one in both]
     descriptions = pd.concat(map(_as_labels, tables), join="inner", ignore_index=True)
     old_names, new_names = map(sample_names, both)
     names = old_names + new_names if old_names and new_names else None
@@ -47,7 +49,7 @@ def _same_people(
         return np.isin(grouping.codes[is_new], grouping.codes[~is_new])
 
     described = set(training.metadata) | set(training.X)
-    numberings = numbering_columns(cohort.X[[name for name in cohort.X if name in described]].select_dtypes("number"))
+    numberings = [name for name in numbering_columns(cohort.X.select_dtypes("number")) if name in described]
     groupings = [one for one in _pooled_groupings(training, cohort, numberings) if shared(one).any()]
     nobody = np.zeros(len(cohort.X), dtype=bool)
     if not groupings:
@@ -57,9 +59,11 @@ def _same_people(
         scores = without_means(scores, cohorts)
     evidence = Evidence(scores, crossed(cohorts, classes), groupings, cohorts)
     named = [one.without_placeholders() for one in groupings if one.is_named_subject]
-    plain = [one for one in named if evidence.likeness(one).concordance >= _PLAIN_CONCORDANCE]
-    confirmed = evidence.confirmed(classes)
-    if same := [one for one in named if evidence.likeness(one).is_confirmed] or plain or confirmed:
+    same = list(filter(evidence.confirms, named)) or evidence.confirmed(classes)
+    if not same:
+        subjects = named + replace(evidence, known=np.arange(len(scores))).confirmed(classes)[:1]
+        same = [one for one in subjects if evidence.likeness(one).concordance >= _PLAIN_CONCORDANCE]
+    if same:
         text = f"Subjects of the validation cohort were matched to the training cohort's by {same[0].source}."
         return shared(same[0]), [Finding(Notice(text, "groups", same[0].value))]
     for one in named:
@@ -94,8 +98,8 @@ def already_seen(
     old_prints = fingerprints(old)
     new_prints = fingerprints(new)
     seen = np.isin(new_prints, old_prints[telling_rows(old, np.isin(old_prints, new_prints))])
-    if cohort.groups is not None and training.groups is not None:
-        if not says_no_groups(cohort.groups) or not says_no_groups(training.groups):
-            return seen | cohort.groups.isin(set(training.groups)).to_numpy(), []
+    are_stated = not (says_no_groups(cohort.groups) and says_no_groups(training.groups))
+    if cohort.groups is not None and training.groups is not None and are_stated:
+        return seen | cohort.groups.isin(set(training.groups)).to_numpy(), []
     same, findings = _same_people(training, cohort, pd.concat([old, new], ignore_index=True), classes)
     return seen | same, findings

@@ -18,6 +18,10 @@ _FARTHEST_RATIO = 2.5
 _RAREST = 4
 # A class with fewer samples has no usual sample of its own, and is set against the whole cohort.
 _FEWEST_SAMPLES_A_CLASS = 4
+# Where the loading is nearly all that varies, as in smooth spectra, what is left is too small to make an outlier. So a
+# feature keeps this share of its spread, and the usual distance counts as at least so many standard deviations.
+_LEAST_SHARE_OF_SPREAD = 0.25
+_LEAST_USUAL_DISTANCE = 0.5
 # No value counts for more standard deviations than these, so that one wild cell does not make an outlier.
 _WILDEST = 10
 _DEVIATIONS_A_MAD = 1.4826
@@ -35,37 +39,47 @@ def _usual(table: pd.DataFrame, classes: NDArray) -> pd.DataFrame:
     return medians.iloc[classes].reset_index(drop=True)
 
 
-def _exceeds(measure: NDArray, classes: NDArray, ratio: float) -> NDArray:
-    """Which samples' measure is `ratio` times that of their class, and rare in it."""
-    usual = _usual(pd.DataFrame(measure), classes).to_numpy()[:, 0]
-    spread = _DEVIATIONS_A_MAD * _usual(pd.DataFrame(np.abs(measure - usual)), classes).to_numpy()[:, 0]
-    return (measure > ratio * usual) & (measure > usual + _RAREST * spread)
+def _usual_and_rarity(measure: NDArray, classes: NDArray) -> tuple[NDArray, NDArray]:
+    """The median of a measure in each sample's class, and how far from it a value must be to be rare."""
+    usual = _usual(pd.DataFrame(measure, dtype=float), classes).to_numpy()[:, 0]
+    deviation = _usual(pd.DataFrame(np.abs(measure - usual)), classes).to_numpy()[:, 0]
+    return usual, _RAREST * _DEVIATIONS_A_MAD * deviation
 
 
-def _deviations(values: NDArray, classes: NDArray) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Values in robust standard deviations without each sample's loading, and the same less their class's medians."""
+def _have_few_features(is_seen: NDArray, classes: NDArray) -> NDArray:
+    counts = is_seen.sum(1)
+    usual, rarity = _usual_and_rarity(counts, classes)
+    are_few = (counts < _LEAST_SHARE_OF_FEATURES * usual) & (counts < usual - rarity)
+    return (are_few | (counts == 0)) & (usual >= _FEWEST_FEATURES / 2)
+
+
+def _standardised(values: NDArray, classes: NDArray) -> pd.DataFrame:
+    """Values (samples, columns) without each sample's loading, in robust standard deviations within a class."""
     table = pd.DataFrame(values)
-    table -= table.median()
-    # A dilution moves the features together, each by its own slope.
-    loading = (table - _usual(table, classes)).median(axis=1).fillna(0).to_numpy()
+    deviations = table - _usual(table, classes)
+    loading = deviations.median(axis=1).fillna(0)
     table = table.sub(loading, axis=0)
-    spread = _DEVIATIONS_A_MAD * (table - _usual(table, classes)).abs().median()
-    table = (table / spread).loc[:, spread > 0]
-    return table, (table - _usual(table, classes)).clip(-_WILDEST, _WILDEST)
+    spread = (table - _usual(table, classes)).abs().median()
+    spread = _DEVIATIONS_A_MAD * spread.clip(lower=_LEAST_SHARE_OF_SPREAD * deviations.abs().median())
+    return table.loc[:, spread > 0] / spread[spread > 0]
 
 
-def _far_from_all(values: NDArray, classes: NDArray) -> NDArray:
+def _mean_distances(differences: pd.DataFrame) -> NDArray:
+    """Of shape (samples,), with NaN where too few features can be compared."""
+    distances = differences.abs().clip(upper=_WILDEST).mean(axis=1)
+    return distances.where(differences.count(axis=1) >= _FEWEST_FEATURES / 2).to_numpy(float)
+
+
+def _are_far_from_all(values: NDArray, classes: NDArray) -> NDArray:
     """Which samples lie far from the middle of their class, and as far from every other sample."""
-    table, deviations = _deviations(values, classes)
+    table = _standardised(values, classes)
+    distances = _mean_distances(table - _usual(table, classes))
+    usual, rarity = _usual_and_rarity(distances, classes)
+    far = _FARTHEST_RATIO * usual.clip(min=_LEAST_USUAL_DISTANCE)
+    suspects = np.flatnonzero((distances > far) & (distances > usual + rarity))
     is_far = np.zeros(len(values), dtype=bool)
-    if table.shape[1] < _FEWEST_FEATURES:
-        return is_far
-    distances = deviations.abs().mean(axis=1).where(deviations.count(axis=1) >= _FEWEST_FEATURES).to_numpy()
-    suspects = np.flatnonzero(_exceeds(distances, classes, _FARTHEST_RATIO))
     for row in suspects[np.argsort(-distances[suspects])][:_MOST_SUSPECTS]:
-        differences = (table - table.iloc[row]).drop(row).abs().clip(upper=_WILDEST)
-        comparable = differences[differences.count(axis=1) >= _FEWEST_FEATURES]
-        is_far[row] = comparable.mean(axis=1).min() > _FARTHEST_RATIO * np.nanmedian(distances)
+        is_far[row] = not (_mean_distances((table - table.iloc[row]).drop(row)) <= far[row]).any()
     return is_far
 
 
@@ -73,7 +87,7 @@ def _classes(cohort: Cohort) -> NDArray:
     """Codes from 0 of the target's values. A number's values are too rare to count as classes."""
     if cohort.y is None:
         return np.zeros(len(cohort.X), dtype=int)
-    return pd.DataFrame(cohort.y).groupby(cohort.y.to_numpy(), sort=False, dropna=False).ngroup().to_numpy()
+    return pd.factorize(cohort.y, use_na_sentinel=False)[0]
 
 
 def audit_samples(cohort: Cohort) -> list[Finding]:
@@ -97,19 +111,14 @@ def audit_samples(cohort: Cohort) -> list[Finding]:
     values = X.to_numpy()
     are_amounts = not (values < 0).any()
     is_seen = values > 0 if are_amounts else ~np.isnan(values)
-    counts = is_seen.sum(1)
-    usual = _usual(pd.DataFrame(counts, dtype=float), classes).to_numpy()[:, 0]
-    spread = _DEVIATIONS_A_MAD * _usual(pd.DataFrame(np.abs(counts - usual)), classes).to_numpy()[:, 0]
-    is_sparse = (counts < _LEAST_SHARE_OF_FEATURES * usual) & (counts < usual - _RAREST * spread)
-    is_sparse |= counts == 0
-    is_sparse &= usual >= _FEWEST_FEATURES / 2
+    is_sparse = _have_few_features(is_seen, classes)
 
     common = np.flatnonzero(is_seen.mean(0) > 1 / 2)
     judged = common[:: len(common) // min(_MOST_COLUMNS, max(1, _MOST_CELLS // len(X))) + 1]
     is_far = np.zeros(len(X), dtype=bool)
     if len(judged) >= _FEWEST_FEATURES:
         part = np.where(is_seen[:, judged], values[:, judged], np.nan).astype(float)
-        is_far = _far_from_all(np.log(part) if are_amounts else part, classes) & ~is_sparse
+        is_far = _are_far_from_all(np.log(part) if are_amounts else part, classes) & ~is_sparse
 
     findings = []
     advice = "No sample was left out; check whether a measurement failed."
@@ -117,6 +126,6 @@ def audit_samples(cohort: Cohort) -> list[Finding]:
         text = f"Fewer than half the usual number of features were measured in {counted(is_sparse.sum(), 'sample')}"
         findings.append(Finding(f"{text}: {examples(X.index[is_sparse], _MOST_NAMED)}. {advice}", True))
     if is_far.any():
-        text = f"Far from all others, even after allowing for loading and class: {counted(is_far.sum(), 'sample')}"
-        findings.append(Finding(f"{text}, {examples(X.index[is_far], _MOST_NAMED)}. {advice}", True))
+        text = f"Beyond loading and class, the values are far from all others in {counted(is_far.sum(), 'sample')}"
+        findings.append(Finding(f"{text}: {examples(X.index[is_far], _MOST_NAMED)}. {advice}", True))
     return findings

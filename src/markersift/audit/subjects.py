@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from markersift.audit.confirmation import Evidence
 from markersift.audit.copies import copy_codes, linked
 from markersift.audit.groupings import (
-    FEWEST_SUBJECTS,
     Grouping,
     by_columns,
     by_names,
@@ -19,6 +18,7 @@ from markersift.audit.groupings import (
     sample_names,
 )
 from markersift.audit.likeness import normal_scores
+from markersift.audit.settings import DesignSettings
 from markersift.errors import InputError
 from markersift.io.cohort import Cohort
 from markersift.io.tables.subjects import NO_GROUPS, says_no_groups
@@ -34,6 +34,10 @@ _FEWEST_STEMS_A_CLASS = 3
 _MOST_STEMS_A_SAMPLE = 0.6
 # With fewer features, true replicates may fail to look alike, so names such as 309_1 and 309_2 are believed.
 _FEWEST_FEATURES_TO_REFUTE = 50
+# The same holds with fewer pairs of replicates than these, if they do look alike.
+_FEWEST_PAIRS_TO_CONFIRM = 12
+# Long series of mixed outcomes are batches if there are fewer than these, or fewer than each has samples.
+_FEWEST_MIXED_SERIES = 12
 
 
 class _Guess(NamedTuple):
@@ -66,7 +70,7 @@ def _by_stem(names: list[str] | None, outcome: Outcome, evidence: Evidence) -> G
     if evidence.scores.shape[1] < _FEWEST_FEATURES_TO_REFUTE:
         return grouping
     likeness = evidence.likeness(grouping)
-    return grouping if likeness.is_large and likeness.pairs < 2 * FEWEST_SUBJECTS else None
+    return grouping if likeness.is_large and likeness.pairs < _FEWEST_PAIRS_TO_CONFIRM else None
 
 
 def _question(doubt: str, *groupings: Grouping) -> InputError:
@@ -77,17 +81,26 @@ def _question(doubt: str, *groupings: Grouping) -> InputError:
     )
 
 
+def _is_long_and_mixed(grouping: Grouping, outcome: Outcome) -> bool:
+    """Only such groups can be mere batches. With one outcome each, groups must stay whole whatever they are."""
+    return grouping.is_long and not determines(grouping.codes, outcome.values)
+
+
+def _are_batches(grouping: Grouping, outcome: Outcome) -> bool:
+    are_few = grouping.count < max(_FEWEST_MIXED_SERIES, grouping.usual_size)
+    return are_few and _is_long_and_mixed(grouping, outcome)
+
+
 def _could_be_batches(grouping: Grouping, outcome: Outcome) -> bool:
-    """Long series of mixed outcomes. With one outcome each, groups must stay whole whatever they are."""
-    return grouping.is_long and not grouping.is_numbered_within and not determines(grouping.codes, outcome.values)
+    return not grouping.looks_like_subjects and _is_long_and_mixed(grouping, outcome)
 
 
 def _by_values(evidence: Evidence, outcome: Outcome) -> _Guess:
     """The most convincing grouping, widened to each coarser one that is confirmed beyond it: spot, sample, person."""
-    confirmed = evidence.confirmed(outcome.levels.codes)
-    likely = [one for one in confirmed if not _could_be_batches(one, outcome)]
+    confirmed = [one for one in evidence.confirmed(outcome.levels.codes) if not _are_batches(one, outcome)]
     if not confirmed:
         return _Guess([])
+    likely = [one for one in confirmed if not _could_be_batches(one, outcome)]
     chosen = (likely or confirmed)[0]
     crossing = []
     for other in sorted(confirmed, key=lambda one: one.count, reverse=True):
@@ -95,7 +108,7 @@ def _by_values(evidence: Evidence, outcome: Outcome) -> _Guess:
             continue
         if evidence.likeness(chosen, beyond=other).is_confirmed:
             crossing.append(other)
-        elif not _could_be_batches(other, outcome) or _could_be_batches(chosen, outcome):
+        else:
             chosen = other
     # Of a few repeats and a long series that cross, the series are the batches.
     for other in crossing:
@@ -108,15 +121,15 @@ def _by_values(evidence: Evidence, outcome: Outcome) -> _Guess:
             return _Guess([chosen], _question(doubt, chosen, other))
     if _could_be_batches(chosen, outcome):
         doubt = f"The samples are alike by {chosen.source}, whose {chosen.count:,} groups could be subjects or batches."
-        return _Guess([chosen], _question(doubt, chosen))
+        return _Guess([chosen], _question(doubt, chosen, *likely[:1]))
     return _Guess([chosen])
 
 
-def _guess(cohort: Cohort, outcome: Outcome) -> _Guess:
+def _guess(cohort: Cohort, outcome: Outcome, settings: DesignSettings | None) -> _Guess:
     """A column that is named as the subject, or the folders of spectra, or else what the values confirm."""
     numberings = numbering_columns(cohort.X)
     descriptions = descriptions_of(cohort, numberings)
-    columns = by_columns(descriptions)
+    columns = by_columns(descriptions, settings)
     named = [one.without_placeholders() for one in columns if one.is_named_subject]
     plain = next((one for one in named if one.repeats), None) or _by_folder(cohort, outcome)
     # It has no value for --groups if some samples have no label, and those may still have repeats.
@@ -138,11 +151,13 @@ def _guess(cohort: Cohort, outcome: Outcome) -> _Guess:
     return guess
 
 
-def _stated_or_guessed(cohort: Cohort, outcome: Outcome, may_ask: bool) -> tuple[NDArray, list[Finding]]:
+def _stated_or_guessed(
+    cohort: Cohort, outcome: Outcome, settings: DesignSettings | None, may_ask: bool
+) -> tuple[NDArray, list[Finding]]:
     """The subjects that the user gave, or else that the samples' descriptions suggest."""
     if cohort.groups is not None:
         return linked([pd.factorize(cohort.groups)[0]]), []
-    guess = _guess(cohort, outcome)
+    guess = _guess(cohort, outcome, settings)
     if guess.question is not None and may_ask:
         raise guess.question
     codings = [np.arange(len(cohort.X)), *(one.codes for one in guess.groupings)]
@@ -156,7 +171,9 @@ def _stated_or_guessed(cohort: Cohort, outcome: Outcome, may_ask: bool) -> tuple
     return subjects, [Finding(Notice(text, "groups", guess.groupings[0].value))]
 
 
-def find_subjects(cohort: Cohort, outcome: Outcome, *, may_ask: bool = True) -> tuple[NDArray, list[Finding]]:
+def find_subjects(
+    cohort: Cohort, outcome: Outcome, settings: DesignSettings | None = None, *, may_ask: bool = True
+) -> tuple[NDArray, list[Finding]]:
     """Number each sample's subject from 0: by the given groups or those that can be found, and by duplicates.
 
     Parameters
@@ -164,6 +181,8 @@ def find_subjects(cohort: Cohort, outcome: Outcome, *, may_ask: bool = True) -> 
     cohort : Cohort
         With X of shape (samples, features), all numbers.
     outcome : Outcome
+    settings : DesignSettings, optional
+        Its batch and covariates, spelled as in the metadata, are not proposed as subjects.
     may_ask : bool
         Whether subjects in doubt raise an InputError that asks for `groups`. Otherwise the likeliest are taken.
 
@@ -172,7 +191,7 @@ def find_subjects(cohort: Cohort, outcome: Outcome, *, may_ask: bool = True) -> 
     subjects : ndarray of shape (samples,)
     findings : list of Finding
     """
-    known, findings = _stated_or_guessed(cohort, outcome, may_ask)
+    known, findings = _stated_or_guessed(cohort, outcome, settings, may_ask)
     codings = [copy_codes(cohort.X)]
     if cohort.names is not None and not says_no_groups(cohort.groups):
         codings.append(pd.factorize(cohort.names)[0])
