@@ -98,7 +98,7 @@ def test_the_design_holds_what_is_known_of_each_sample(X):
         injection_order=np.arange(120)[::-1],
     )
     cohort = read(table, target="status", set_aside=["crp", "smoking", "injection_order"])
-    data = audited(cohort, covariates=["crp", "smoking"], batch="Plate").data
+    data = audited(cohort, covariates=["crp", "smoking"], batch="Plate", run_order="injection_order").data
     design = data.design.take(np.array([2, 1, 0]))
     assert design.covariates.tolist() == [[5, 1, 0], [12.5, 1, 0], [7, 0, 0]]
     assert (design.batches.tolist(), design.run_order.tolist()) == (["d", "c", "b"], [116, 117, 118])

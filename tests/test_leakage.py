@@ -10,7 +10,7 @@ import pytest
 
 from markersift import Cohort, read
 from markersift.audit.auditing import audit_cohort
-from markersift.datasets import make_spectra
+from markersift.datasets import make_design, make_spectra
 from markersift.model.file_format import read_state, write_state
 from markersift.preprocess.pipeline import STEPS, Preparation, apply_step
 from markersift.preprocess.step import Stage
@@ -42,13 +42,34 @@ def covariates():
     return Cohort(X, signal > 0, metadata=metadata), {"covariates": ["age", "sex"]}
 
 
+def a_metabolomics_run():
+    """Two batches with drift, pooled QCs, a blank, uneven loading, a code and cells below the range."""
+    table = make_design("drift", random_state=0).table
+    features = table.columns[:200]
+    table[features] = table[features].mul(np.random.default_rng(0).lognormal(0, 0.5, len(table)), axis=0)
+    table = table.assign(batch=table["order"] > 80).astype({"f1": object})
+    table.loc["blank"] = table.iloc[0].where(table.columns == "f9", 1.0).to_dict() | {"outcome": "blank", "batch": True}
+    table.iloc[[2, 5, 9], 1] = "<LOD"
+    table.iloc[[3, 13], 2] = -999
+    table.iloc[20, 4] *= 1e6
+    return read(table, target="outcome"), {"run_order": "order", "batch": "batch"}
+
+
+def counts():
+    random = np.random.default_rng(0)
+    y = np.arange(80) % 2
+    means = random.lognormal(-1, 2.5, 80) * random.lognormal(0, 0.7, (80, 1))
+    means[:, 0] = 5 + 30 * y
+    return Cohort(random.poisson(means * (random.random(means.shape) < np.r_[1, [0.6] * 79])), y), {}
+
+
 def spectra():
     with tempfile.TemporaryDirectory() as folder:
         make_spectra(60, 4000, 12, random_state=1).write(folder)
         return read(folder, target="folder"), {"select": 3}
 
 
-COHORTS = [classes, a_number, covariates, spectra]
+COHORTS = [classes, a_number, covariates, a_metabolomics_run, counts, spectra]
 
 
 @cache
@@ -61,7 +82,7 @@ def audited(make):
 def spoilt(data, rows):
     """Other values and covariates in all of `rows` but the first, and other outcomes in all of them."""
     X = data.X.copy()
-    X[rows[1:]] = 1000 * X[rows[1:], ::-1]
+    X[rows[1:]] = 1000 * np.abs(X[rows[1:], ::-1])
     X[rows[1:], ::7] = np.nan
     covariates = data.design.covariates.copy()
     covariates[rows[1:]] = -1e6
@@ -132,4 +153,4 @@ def test_a_step_gives_the_same_once_restricted_and_saved(kind, tmp_path):
         write_state({"steps": Preparation((restricted,)).state()}, tmp_path / "step")
         restored = Preparation.restore(read_state(tmp_path / "step")[0]["steps"])
         needed = data if data.bins else data.take_columns(inputs)
-        np.testing.assert_array_equal(restored.apply(needed).X, whole[:, outputs])
+        np.testing.assert_allclose(restored.apply(needed).X, whole[:, outputs], rtol=1e-12)

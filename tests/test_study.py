@@ -12,6 +12,7 @@ from markersift import Cohort, InputError, LassoPathSelector, MarkerSelector, ru
 from markersift.design import Design
 from markersift.outcomes import KINDS, outcome_of
 from markersift.outcomes.number import Number
+from markersift.preprocess.dataset import Dataset
 from markersift.report.wording import answer
 from markersift.stats.intervals import Interval, nadeau_bengio_interval, newcombe_interval
 from markersift.stats.resampling import nogueira_stability
@@ -84,7 +85,7 @@ def test_a_given_count_stands(method):
 def test_another_librarys_inner_splits_keep_subjects_whole():
     subjects, X = np.arange(90) % 30, table().to_numpy()
     design = Design.of(90, outcome=outcome_of(subjects % 2), subjects=subjects)
-    fitted = select(RFECV(LogisticRegression(), step=6), X, design, np.random.default_rng(0))
+    fitted = select(RFECV(LogisticRegression(), step=6), Dataset(X, design), np.random.default_rng(0))
     assert len(fitted.selector.cv) == 5
     assert not any(set(subjects[training]) & set(subjects[test]) for training, test in fitted.selector.cv)
 
@@ -112,7 +113,9 @@ def test_scores_agree_with_scikit_learn():
     random = np.random.default_rng(0)
     truth = (random.random(50) < 0.3).astype(int)
     chance = (0.3 * truth + 0.7 * random.random(50)).round(1)
-    scores = outcome_of(truth).external_metrics(np.column_stack([1 - chance, chance]), np.array([0.65, 0.35]))
+    scores = outcome_of(truth).external_metrics(
+        np.column_stack([1 - chance, chance]), np.array([0.65, 0.35]), [truth >= 0]
+    )
     assert scores["AUC"] == pytest.approx(roc_auc_score(truth, chance))
     assert scores["sensitivity"] == (chance[truth == 1] > 0.35).mean()
     assert scores["balanced accuracy"] == pytest.approx(balanced_accuracy_score(truth, chance > 0.35))

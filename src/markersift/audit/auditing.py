@@ -11,6 +11,7 @@ from markersift.audit.codes import without_codes
 from markersift.audit.confounding import audit_batches, audit_gaps, unadjusted_columns
 from markersift.audit.design_columns import covariates_of, require_column, sites_of
 from markersift.audit.leaks import audit_descriptions, audit_features
+from markersift.audit.sample_quality import audit_samples
 from markersift.audit.settings import NONE, DesignSettings
 from markersift.audit.subjects import find_subjects
 from markersift.design import Design, SampleInfo
@@ -113,7 +114,11 @@ def _without_leaks(cohort: Cohort, design: Design, keep: tuple[str, ...]) -> tup
     kept, findings = audit_features(cohort.X, design, keep, Provenance.of(cohort.X).is_export)
     if not kept.any():
         raise InputError(f"No feature is left. {findings[0].text}", option="keep")
-    return cohort if kept.all() else replace(cohort, X=cohort.X.loc[:, kept]), findings
+    if kept.all():
+        return cohort, findings
+    # What is kept out still describes the samples: a patient's number can show one in a validation cohort.
+    described = {name: cohort.X[name].to_numpy() for name in cohort.X.columns[~kept] if name not in cohort.metadata}
+    return replace(cohort, X=cohort.X.loc[:, kept], metadata=cohort.metadata.assign(**described)), findings
 
 
 def _unadjusted_findings(names: list[str]) -> list[Finding]:
@@ -142,7 +147,7 @@ def audit_cohort(cohort: Cohort, settings: DesignSettings) -> Audit:
         raise InputError(f"'{target}' is the target, so it cannot also be part of the design.", option="target")
     batches, notices = batch_columns(cohort.metadata.drop(columns=target, errors="ignore"), settings, outcome)
     guesses += notices
-    subjects, subject_findings = find_subjects(cohort, outcome)
+    subjects, subject_findings = find_subjects(cohort, outcome, settings)
     design = Design.of(
         len(subjects),
         outcome=outcome,
@@ -160,7 +165,7 @@ def audit_cohort(cohort: Cohort, settings: DesignSettings) -> Audit:
     findings += _unadjusted_findings(unadjusted) + audit_run_order([*descriptions, *cohort.X.columns], settings)
     if is_table:
         cohort, leaks = _without_leaks(cohort, design, settings.keep)
-        findings += [*audit_gaps(cohort.X, indicators, design), *leaks]
+        findings += [*audit_gaps(cohort.X, indicators, design), *leaks, *audit_samples(cohort)]
     findings += [*audit_descriptions(descriptions, outcome), *subject_findings]
 
     run_columns = RunColumns(batches, settings.run_order)

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from markersift.audit.design_columns import labels_of
 from markersift.audit.likeness import crossed
 from markersift.audit.name_parts import name_parts
 from markersift.audit.settings import DesignSettings
 from markersift.io.cohort import Cohort
+from markersift.io.sample_info import labels_of
 
 _SUBJECT_WORD = "patient|subject|subj|participant|person|volunteer|donor|individual|mouse|animal"
 _SUBJECT = re.compile(rf"({_SUBJECT_WORD})[\W_]*(id|no|nr|number|code|name)?\W*", re.I)
@@ -171,7 +171,7 @@ def _by_column(heading: str, column: pd.Series, settings: DesignSettings) -> Gro
         is_named_otherwise=heading in settings.design_columns or _has_word(heading, _BATCH, _PROPERTY),
     )
     # A few samples to a day or a cage may well be one subject's.
-    is_called_batch = heading == settings.batch or _has_word(heading, _BATCH)
+    is_called_batch = heading in (settings.batch, settings.hold_out) or _has_word(heading, _BATCH)
     grouping = replace(grouping, is_batch=grouping.is_long and is_called_batch)
     return grouping if is_numbers else grouping.judged_by(labels.dropna().unique())
 

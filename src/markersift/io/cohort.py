@@ -1,8 +1,10 @@
 """What `read` returns, and what a study takes."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import pandas as pd
+from numpy.typing import NDArray
 
 from markersift.io.annotations import plain_annotations
 from markersift.io.pairing import as_column, paired
@@ -85,3 +87,9 @@ class Cohort:
         checked["notices"] = list(dict.fromkeys([*self.notices, *notices]))
         for name, value in checked.items():
             object.__setattr__(self, name, value)
+
+    def take(self, rows: NDArray) -> Self:
+        """The samples at some positions or under a mask."""
+        parts = {"X": self.X, "y": self.y, "groups": self.groups, "metadata": self.metadata, "names": self.names}
+        taken: dict[str, Any] = {name: part.iloc[rows] for name, part in parts.items() if part is not None}
+        return replace(self, **taken)

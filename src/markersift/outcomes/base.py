@@ -186,7 +186,9 @@ class Outcome(ABC):
         """
 
     @abstractmethod
-    def external_metrics(self, predictions: NDArray, null_prediction: NDArray) -> dict[str, float]:
+    def external_metrics(
+        self, predictions: NDArray, null_prediction: NDArray, batches: list[NDArray]
+    ) -> dict[str, float]:
         """Every score of a separate cohort."""
 
     @abstractmethod

@@ -182,8 +182,10 @@ class Classes(Outcome):
     def response(self) -> NDArray:
         return (self.values[:, None] == np.arange(len(self.classes))).astype(float)
 
-    def external_metrics(self, predictions: NDArray, null_prediction: NDArray) -> dict[str, float]:
-        return self.metrics(predictions, null_prediction, np.nan, [np.ones(len(predictions), dtype=bool)])
+    def external_metrics(
+        self, predictions: NDArray, null_prediction: NDArray, batches: list[NDArray]
+    ) -> dict[str, float]:
+        return self.metrics(predictions, null_prediction, np.nan, batches)
 
     def metrics(
         self, predictions: NDArray, null_prediction: NDArray, null_loss: float, batches: list[NDArray]

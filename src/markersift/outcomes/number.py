@@ -130,9 +130,12 @@ class Number(Outcome):
             "MAE": np.abs(self.values - predictions[:, 0]).mean(),
         }
 
-    def external_metrics(self, predictions: NDArray, null_prediction: NDArray) -> dict[str, float]:
+    def external_metrics(
+        self, predictions: NDArray, null_prediction: NDArray, batches: list[NDArray]
+    ) -> dict[str, float]:
         """R² is against the cohort's own mean, as is usual."""
-        return self.metrics(predictions, self.null_prediction(), self.values.var(), [])
+        mean = self.null_prediction()
+        return self.metrics(predictions, mean, self.null_loss(mean, batches), batches)
 
     def bound_interval(self, metric: str, interval: Interval, subjects: NDArray) -> Interval:
         value, low, high = interval

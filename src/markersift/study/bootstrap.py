@@ -19,13 +19,14 @@ def bootstrap_scores(
 ) -> dict[str, Interval]:
     """Scores of one fixed model, with percentile intervals from resampling the subjects."""
     outcome = design.outcome
+    batches = design.batch_masks()
     draws = _BOOTSTRAP_DRAWS if len(design) < _LARGE_COHORT else _LARGE_COHORT_DRAWS
     resampled = pd.DataFrame(
-        outcome.take(rows).external_metrics(predictions[rows], null_prediction)
+        outcome.take(rows).external_metrics(predictions[rows], null_prediction, [mask[rows] for mask in batches])
         for rows in cluster_bootstrap(design.subjects, draws, random)
     )
     scores = {}
-    for metric, value in outcome.external_metrics(predictions, null_prediction).items():
+    for metric, value in outcome.external_metrics(predictions, null_prediction, batches).items():
         if np.isfinite(value):
             low, high = np.nanquantile(resampled[metric], [LOWER_QUANTILE, UPPER_QUANTILE])
             scores[metric] = outcome.bound_interval(

@@ -5,11 +5,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from markersift.audit.overlap import already_seen
 from markersift.audit.subjects import find_subjects
-from markersift.design import Design, SampleInfo
+from markersift.design import Design, Role, SampleInfo
 from markersift.errors import InputError
 from markersift.io.cohort import Cohort
 from markersift.io.spectra.spectrum import Bins
@@ -23,15 +22,11 @@ from markersift.outcomes import check_target
 from markersift.preprocess.dataset import Dataset
 from markersift.preprocess.steps.filter import Filter
 from markersift.prose import counted, examples
-from markersift.stats.intervals import LOWER_QUANTILE, UPPER_QUANTILE, Interval
-from markersift.stats.resampling import cluster_bootstrap
+from markersift.study.bootstrap import bootstrap_scores
 from markersift.study.result import Validation
 from markersift.study.training import TrainingCohort
 
-# These only save time: a large cohort's intervals are narrow enough for fewer draws, and so many features show a scale.
-_BOOTSTRAP_DRAWS = 1000
-_LARGE_COHORT_DRAWS = 200
-_LARGE_COHORT = 3000
+# Only saves time: so many features show a table's scale.
 _FEATURES_TO_JUDGE_SCALE = 500
 # Spectra of one method end within a few bins of each other.
 _SAME_RANGE = 0.99
@@ -70,7 +65,7 @@ def _shared_features(
     shared = [name for name, position in matches.positions.items() if has_values[position]]
     old = training.audit.cohort.X[shared]
     if not len(Filter.fit(training.data.take_columns(training.audit.cohort.X.columns.get_indexer(shared))).kept):
-        if unclear := {name: one for name, one in matches.problems.items() if one is Problem.NO_IDENTITIES}:
+        if unclear := {name: one for name, one in matches.problems.items() if one is not Problem.ABSENT}:
             raise inputs.explain(unclear, settings)
         named = examples(map(inputs.label, inputs.features), 3)
         raise InputError(f"The validation cohort has none of the features, such as {named}.")
@@ -93,34 +88,13 @@ def _require_scale(old: pd.DataFrame, new: pd.DataFrame, design: Design) -> None
         raise InputError(f"In the validation cohort: {error}", option=error.option) from None
 
 
-def _bootstrap_scores(
-    design: Design, predictions: NDArray, null_prediction: NDArray, random: np.random.Generator
-) -> dict[str, Interval]:
-    """Scores of one fixed model, with percentile intervals from resampling the subjects."""
-    outcome = design.outcome
-    draws = _BOOTSTRAP_DRAWS if len(design) < _LARGE_COHORT else _LARGE_COHORT_DRAWS
-    resampled = pd.DataFrame(
-        outcome.take(rows).external_metrics(predictions[rows], null_prediction)
-        for rows in cluster_bootstrap(design.subjects, draws, random)
-    )
-    scores = {}
-    for metric, value in outcome.external_metrics(predictions, null_prediction).items():
-        if np.isfinite(value):
-            low, high = np.nanquantile(resampled[metric], [LOWER_QUANTILE, UPPER_QUANTILE])
-            scores[metric] = outcome.bound_interval(
-                metric, Interval(float(value), min(low, value), high), design.subjects
-            )
-    return scores
-
-
 @dataclass(frozen=True)
 class ValidationCohort:
     """The samples of a separate cohort that the study has not met.
 
     Attributes
     ----------
-    X : DataFrame
-    y : Series
+    cohort : Cohort
     design : Design
     shared_features : list of str
         The training cohort's features that it has.
@@ -129,8 +103,7 @@ class ValidationCohort:
     findings : list of Finding
     """
 
-    X: pd.DataFrame
-    y: pd.Series
+    cohort: Cohort
     design: Design
     shared_features: list[str]
     shared_columns: tuple[int, ...] | None
@@ -168,20 +141,24 @@ class ValidationCohort:
             text = f"The training cohort has the values or the subject of {counted(seen.sum(), 'validation sample')}"
             findings.append(Finding(f"{text}, so they were left out: {examples(new.index[seen])}.", True))
         subjects = find_subjects(replace(cohort, X=new), outcome, may_ask=False)[0]
-        design = Design.of(len(subjects), outcome=outcome, subjects=subjects)
-        return cls(cohort.X[~seen], cohort.y[~seen], design.take(~seen), list(old.columns), shared_columns, findings)
+        batches = training.audit.run_columns.read(np.full(len(new), Role.SPECIMEN.value), cohort).batches
+        design = Design.of(len(subjects), outcome=outcome, subjects=subjects, batches=batches)
+        return cls(cohort.take(~seen), design.take(~seen), list(old.columns), shared_columns, findings)
 
     def score(self, model: Model, settings: PredictSettings, seed: int) -> ValidationResult:
         """Score a model once. A cohort that `predict` would refuse gets a warning in place of a score."""
         try:
-            predictions, table, doubts = model.score(self.X, settings)
+            predictions, table, doubts = model.score(self.cohort, settings)
         except InputError as error:
             return ValidationResult(None, None, [Finding(f"The validation cohort was not scored. {error}", True)])
         findings = [Finding(f"In the validation cohort: {doubt}", True) for doubt in doubts]
-        table = table.assign(observed=self.y.to_numpy(), set="validation")
+        table = table.assign(observed=np.asarray(self.cohort.y), set="validation")
         predicted = ~np.isnan(predictions).any(1)
         if not predicted.any():
             return ValidationResult(None, table, findings)
         design = self.design.take(predicted)
-        scores = _bootstrap_scores(design, predictions[predicted], model.null_prediction, np.random.default_rng(seed))
+        scores = bootstrap_scores(design, predictions[predicted], model.null_prediction, np.random.default_rng(seed))
+        if design.outcome.metric not in scores:
+            text = f"The validation cohort has no {design.outcome.metric}, since no samples of one batch differ in outcome."
+            findings.append(Finding(text, True))
         return ValidationResult(Validation(scores, len(design), design.n_subjects, model.panel), table, findings)
