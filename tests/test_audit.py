@@ -29,7 +29,7 @@ def test_an_honest_table_raises_nothing(X):
         random.random((120, 27)) < 0.05
     )
     design = audited(Cohort(X, pd.Series(ILL), metadata=pd.DataFrame({"site": ["a", "b"] * 60})))
-    assert (design.findings, design.data.X.shape, design.data.design.subjects.max()) == ([], (120, 27), 119)
+    assert (warnings_of(design), design.data.X.shape, design.data.design.subjects.max()) == ("", (120, 27), 119)
 
 
 def test_leaks_are_kept_out_and_a_strong_measurement_is_kept_and_flagged(X):

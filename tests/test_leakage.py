@@ -48,7 +48,7 @@ def a_metabolomics_run():
     features = table.columns[:200]
     table[features] = table[features].mul(np.random.default_rng(0).lognormal(0, 0.5, len(table)), axis=0)
     table = table.assign(batch=table["order"] > 80).astype({"f1": object})
-    table.loc["blank"] = table.iloc[0].where(table.columns == "f9", 1.0).to_dict() | {"outcome": "blank", "batch": True}
+    table.loc["blank"] = dict.fromkeys(features, 1.0) | {"f9": table["f9"].max(), "outcome": "blank", "batch": True}
     table.iloc[[2, 5, 9], 1] = "<LOD"
     table.iloc[[3, 13], 2] = -999
     table.iloc[20, 4] *= 1e6

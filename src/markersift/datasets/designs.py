@@ -168,7 +168,7 @@ def _detection_limits(draft: _Draft) -> None:
 
 
 def _on_off(draft: _Draft) -> None:
-    """Weak features go missing. The markers are seen in under half of the cases and no control, at an ordinary level."""
+    """Weak features go missing. The markers are seen in under half of the cases and no control."""
     draft.X = draft.random.normal(_LEVEL, _LEVEL_SPREAD, _FEATURES) + draft.random.normal(size=draft.X.shape)
     draft.X[draft.X + draft.random.normal(0, 0.5, draft.X.shape) < _LEVEL - 2.5] = np.nan
     is_on = (draft.random.random((_SAMPLES, draft.markers)) < 0.4) & (draft.y[:, None] == 1)

@@ -159,6 +159,6 @@ class ValidationCohort:
         design = self.design.take(predicted)
         scores = bootstrap_scores(design, predictions[predicted], model.null_prediction, np.random.default_rng(seed))
         if design.outcome.metric not in scores:
-            text = f"The validation cohort has no {design.outcome.metric}, since no samples of one batch differ in outcome."
+            text = f"The validation cohort has no {design.outcome.metric}, as it has one outcome, or one in each batch."
             findings.append(Finding(text, True))
         return ValidationResult(Validation(scores, len(design), design.n_subjects, model.panel), table, findings)

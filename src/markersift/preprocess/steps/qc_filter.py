@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from markersift.design import Design, Role
 from markersift.preprocess.dataset import Dataset
+from markersift.preprocess.loading import WIDE
 from markersift.preprocess.quality_controls import FEWEST_QCS, drift_of, pooled_qcs
 from markersift.preprocess.steps.filter import Selecting
 from markersift.prose import counted
@@ -30,7 +31,10 @@ def _unreliable(data: Dataset[Design]) -> NDArray:
     if qcs is None:
         return np.zeros(data.X.shape[1], dtype=bool)
     drift = drift_of(data.design, qcs)
-    technical = MAD_TO_SD * medians(np.abs(drift.residuals))
+    residuals = drift.residuals
+    if residuals.shape[1] >= WIDE:  # An uneven injection is no feature's fault.
+        residuals = residuals - medians(residuals.T)[:, None]
+    technical = MAD_TO_SD * medians(np.abs(residuals))
     corrected = data.X - np.where(np.isnan(drift.levels), np.nan_to_num(medians(qcs.X)), drift.levels)
     is_measured = (~np.isnan(drift.residuals)).sum(0) >= FEWEST_QCS
     is_imprecise = technical > np.log2(1 + _MOST_RSD)

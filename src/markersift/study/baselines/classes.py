@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import f_classif
-from sklearn.linear_model import LogisticRegressionCV
+from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 
 from markersift.adjustment import for_testing
 from markersift.design import Design
@@ -14,8 +14,8 @@ from markersift.study.recipe import INNER_FOLDS
 
 # Shares of the strength at which the first feature enters. Each is half the last, down to about 1/400.
 _STRENGTHS = 0.5 ** np.arange(0.5, 9)
-# liblinear penalises the intercept too, and this makes that negligible.
-_INTERCEPT_SCALING = 10
+# liblinear penalises the intercept too, and scaling it makes that negligible.
+_SOLVER = {"solver": "liblinear", "tol": L1_TOLERANCE, "intercept_scaling": 10, "random_state": 0}
 
 
 def f_test(Z: NDArray, design: Design, test: NDArray, random: np.random.Generator) -> NDArray:
@@ -30,17 +30,17 @@ def _l1_against_the_rest(
     usable = [split for split in splits if all(np.ptp(is_case[side]) for side in split)]
     if not usable:
         return np.full(len(test), is_case.mean())
-    model = LogisticRegressionCV(
-        Cs=inverse_strengths,
+    # C weighs the summed loss, so the same penalty on the mean loss takes a larger C in a smaller sample.
+    inner_share = np.mean([len(training) for training, _ in usable]) / len(Z)
+    tuned = LogisticRegressionCV(
+        Cs=inverse_strengths / inner_share,
         l1_ratios=(1,),
         cv=usable,
         scoring="neg_brier_score",
-        solver="liblinear",
-        tol=L1_TOLERANCE,
-        intercept_scaling=_INTERCEPT_SCALING,
-        random_state=0,
         use_legacy_attributes=False,
-    )
+        **_SOLVER,
+    ).fit(Z, is_case)
+    model = LogisticRegression(C=tuned.C_ * inner_share, l1_ratio=1, **_SOLVER)
     return model.fit(Z, is_case).predict_proba(test)[:, 1]
 
 
