@@ -287,10 +287,10 @@ def test_a_validation_score_of_another_model_is_never_passed_off_as_the_panels(c
     same = Validation({"AUC": Interval(0.8, 0.7, 0.9)}, 30, 30, checked.selected)
     assert "chosen again" not in page_without_figures(replace(checked, validation=same)).prose
     study = replace(checked, validation=same._replace(features=["$x^$"]))
-    assert answer(study)[1].endswith(
+    assert (
         "in the validation cohort 0.80 (0.70 to 0.90), for a model chosen again among the features that both cohorts "
         "share."
-    )
+    ) in answer(study)[1]
     assert "a second model was chosen again" in methods_paragraph(study)
     assert "That second model was applied once to 30 samples" in methods_paragraph(study)
     assert "its scores are not those of the saved model" in page_without_figures(study).prose

@@ -71,7 +71,11 @@ def test_covariates_validation_and_permutations():
     assert study.validation.samples == 80
     assert study.validation.scores["AUC"].value == pytest.approx(roc_auc_score(new_y == "case", new["m0"]))
     assert study.predictions["set"].value_counts().to_dict() == {"cross-validation": 120, "validation": 80}
-    cases, controls = X["m0"][y == "case"], X["m0"][y != "case"]
+    # The effect is what remains beside the covariates.
+    covariates = np.column_stack([X["m1"], metadata["sex"] == "m"])
+    slopes = np.linalg.lstsq(np.column_stack([covariates, y == "case", np.ones(120)]), X["m0"], rcond=None)[0]
+    adjusted = X["m0"] - covariates @ slopes[:2]
+    cases, controls = adjusted[y == "case"], adjusted[y != "case"]
     pooled = np.sqrt((cases.var(ddof=0) * len(cases) + controls.var(ddof=0) * len(controls)) / 120)
     assert study.markers["effect"][0] == pytest.approx((cases.mean() - controls.mean()) / pooled)
 

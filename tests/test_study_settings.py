@@ -116,6 +116,12 @@ def test_the_covariates_model_is_the_same_whatever_the_markers_are():
     assert many.covariates["gain"].value == pytest.approx(0, abs=0.001)
 
 
+def test_the_outcome_cannot_be_its_own_covariate():
+    X = table(60)
+    with pytest.raises(InputError, match="'m0' is the target"):
+        run_study(Cohort(X, X["m0"]), covariates=["m0"], **QUICK)
+
+
 def test_markers_that_act_only_together_add_to_the_covariates():
     X = table(300)
     y = 50 + 10 * (X["m0"] * X["m1"] + X["m2"])

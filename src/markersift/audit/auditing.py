@@ -132,7 +132,11 @@ def audit_cohort(cohort: Cohort, settings: DesignSettings) -> Audit:
         raise InputError("Name the column to explain with --target.", option="target")
     target = "outcome" if cohort.y.name in (None, "") else str(cohort.y.name)
     outcome, guesses = outcome_of(cohort.y, settings.task).with_positive(settings.positive)
+    # A feature may share the outcome's name, as its value at baseline does.
+    has_namesake = target in cohort.X and not np.array_equal(cohort.X[target], cohort.y)
     cohort, settings = _with_design_columns_set_aside(cohort, settings)
+    if target in settings.design_columns and not (has_namesake and target in settings.covariates):
+        raise InputError(f"'{target}' is the target, so it cannot also be part of the design.", option="target")
     # Every bin of a spectrum is a measurement, and its only gaps are the ends of its range.
     is_table = cohort.bins is None
     X = _as_numbers(cohort.X)
@@ -143,8 +147,6 @@ def audit_cohort(cohort: Cohort, settings: DesignSettings) -> Audit:
     cohort = replace(cohort, X=X)
 
     descriptions = cohort.metadata.drop(columns=target if is_table else [target, "folder"], errors="ignore")
-    if target in settings.design_columns:
-        raise InputError(f"'{target}' is the target, so it cannot also be part of the design.", option="target")
     batches, notices = batch_columns(cohort.metadata.drop(columns=target, errors="ignore"), settings, outcome)
     guesses += notices
     subjects, subject_findings = find_subjects(cohort, outcome, settings)
