@@ -106,6 +106,15 @@ def test_markers_that_act_together_are_found_beside_a_confounded_batch():
     assert study.score.value > 0.9
 
 
+def test_a_marker_of_change_is_found_beside_a_baseline_that_nearly_fixes_the_outcome():
+    table = make_design("age", 0, 0).table
+    table["outcome"] = table["age"] + 0.4 * table["f0"] + 0.4 * np.random.default_rng(0).normal(size=len(table))
+    markers = ranked(table, covariates=["age"])[0]
+    assert list(markers.index[markers["selected"]]) == ["f0"]
+    with pytest.raises(InputError, match="cannot be separated from 'age'"):
+        ranked(table.assign(outcome=12 * table["age"]), covariates=["age"])
+
+
 def test_a_batch_that_is_the_outcome_gives_no_result():
     table = make_design("batch", 5, 0).table
     table["batch"] = np.where(table["outcome"], "B", "A")

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from markersift.adjustment import fixed_terms, residualised
 from markersift.audit.settings import NONE, DesignSettings
@@ -26,6 +27,10 @@ _FEWEST_SAMPLES_A_BATCH = 5
 # would have. Less leaves a handful of samples to decide everything.
 _LEAST_SHARE_LEFT = 0.02
 _LEAST_SAMPLES_LEFT = 3
+# A number may be nearly fixed by its value at baseline and still be worth a study, if what is left is spread over this
+# many samples and is more than rounding.
+_FEWEST_SAMPLES_WITH_A_REST = 5
+_ROUNDING_SHARE = 1e-6
 
 
 def could_be_batches(column: pd.Series) -> bool:
@@ -73,13 +78,22 @@ def audit_run_order(columns: list[str], settings: DesignSettings) -> list[Findin
     return [Finding(Notice(text, "run_order", named[0]))]
 
 
+def _has_a_measurable_rest(response: NDArray, rest: NDArray) -> bool:
+    """Whether a graded response keeps a rest in many samples. A class that the design all but gives keeps none."""
+    if len(np.unique(response)) <= 2 or rest.var() < _ROUNDING_SHARE * response.var():
+        return False
+    squares = np.square(rest - rest.mean())
+    return bool(squares.sum() ** 2 / np.square(squares).sum() >= _FEWEST_SAMPLES_WITH_A_REST)
+
+
 def require_separable(design: Design, columns: dict[str, list[str]]) -> None:
     """Refuse a design that leaves next to nothing of the outcome. `columns` gives its columns by their option."""
     terms = fixed_terms(design)
     response = design.outcome.response()
-    shares_left = residualised(response, terms).var(0) / response.var(0)
+    rest = residualised(response, terms)
+    shares_left = rest.var(0) / response.var(0)
     enough = max(_LEAST_SHARE_LEFT, _LEAST_SAMPLES_LEFT / len(design))
-    if not terms.shape[1] or shares_left.min() >= enough:
+    if not terms.shape[1] or shares_left.min() >= enough or _has_a_measurable_rest(response, rest):
         return
     used = {option: names for option, names in columns.items() if names}
     named = examples([name for names in used.values() for name in names], len(columns) + design.covariates.shape[1])
