@@ -115,6 +115,84 @@ def test_a_marker_of_change_is_found_beside_a_baseline_that_nearly_fixes_the_out
         ranked(table.assign(outcome=12 * table["age"]), covariates=["age"])
 
 
+@pytest.mark.parametrize(("kind", "column"), [("age", "age"), ("batch", "batch"), ("drift-without-qcs", "order")])
+def test_samples_that_cannot_be_adjusted_are_left_out(kind, column):
+    simulated = make_design(kind, 5, 0)
+    is_gap = np.random.default_rng(0).random(160) < 0.3
+    table = simulated.table.assign(**{column: simulated.table[column].mask(is_gap)})
+    markers, notices = ranked(table, **simulated.settings)
+    assert f"Left out {is_gap.sum()} samples with a gap in '{column}'" in notices
+    pd.testing.assert_frame_equal(markers, ranked(table[~is_gap], **simulated.settings)[0])
+
+
+def test_gaps_in_a_covariate_that_is_no_confounder_cost_no_sample():
+    table = make_design("dilution", 5, 0).table
+    table["bmi"] = np.where(np.arange(160) < 30, np.nan, 20 + np.arange(160) // 2 % 9)
+    assert len(run_study(read(table, target="outcome"), covariates=["bmi"], **QUICK).predictions) == 160
+
+
+def test_a_skewed_covariate_is_adjusted_for_on_its_logarithms_scale_too():
+    found = 0
+    for seed in range(5):
+        table = make_design("age", 0, seed).table
+        markers = ranked(table.assign(age=np.exp(table["age"] / 5)), covariates=["age"])[0]
+        found += markers["selected"].sum()
+    assert found <= 1
+
+
+@pytest.mark.parametrize("heading", ["batch_name", "SiteCode", "Batch #", "plate_barcode", "LCBatch", "Plate No."])
+def test_a_batch_is_known_by_its_usual_headings(heading):
+    table = make_design("batch", 0, 0).table.rename(columns={"batch": heading})
+    assert f"Took '{heading}' as the batch" in ranked(table)[1]
+
+
+def test_a_batchs_shift_does_not_pad_the_panel():
+    X, y, batch = noise(120, 30), np.arange(120) % 2, np.arange(120) // 60
+    X[["f0", "f1"]] += 1.75 * y[:, None]
+    shifted = X + np.outer(batch, np.r_[4, 4, 4 * noise(1, 28, 1).iloc[0]])
+    selected = run_study(Cohort(shifted.assign(batch=batch), y), **QUICK).selected
+    assert (set(selected[:2]), len(selected) <= 3) == ({"f0", "f1"}, True)
+
+
+def test_a_validation_cohorts_own_batch_artefact_scores_at_chance():
+    X, new, y = noise(120, 10), noise(200, 10, 1), np.arange(200) % 2
+    batch = np.where(np.arange(200) < 170, y, 1 - y)
+    training = Cohort(X.assign(f0=X["f0"] + 2 * y[:120] - 1), y[:120])
+    validation = Cohort(new.assign(f0=new["f0"] + 3 * batch - 1.5), y, metadata=pd.DataFrame({"plate": batch}))
+    within, pooled = (run_study(training, validation=validation, batch=one, **QUICK) for one in (None, "none"))
+    assert within.validation.scores["AUC"].value < 0.62 < 0.75 < pooled.validation.scores["AUC"].value
+
+
+def test_tiny_sites_are_held_out_with_another_and_a_turn_that_cannot_learn_is_refused():
+    X, y = noise(120, 5), np.arange(120) % 2
+    X["f0"] += 2 * y
+
+    def study(sites):
+        return run_study(Cohort(X, y, metadata=pd.DataFrame({"site": sites})), hold_out="site", n_jobs=1)
+
+    sites = study(np.repeat(list("ABCD"), [44, 44, 30, 2])).sites
+    assert {name: site.samples for name, site in sites.items()} == {"A": 44, "B": 44, "C + D": 32}
+    with pytest.raises(InputError, match="With 'A' held out, the outcome cannot be separated"):
+        study(np.where(np.arange(120) < 70, "A", np.where(y, "B", "C")))
+
+
+def test_qcs_without_a_batch_are_placed_by_their_order_and_a_batch_without_qcs_is_named():
+    table = make_design("drift", 5, 0).table
+    table["batch"] = np.where(table["order"] < 81, "A", "B")
+    table.loc[table["order"] == 80.5, "order"] = 80.25
+    table.loc[table["batch"] == "B", ["f0", "f1"]] *= 1.5
+    is_qc = table["outcome"] == "QC"
+    unlabelled = table.assign(batch=table["batch"].mask(is_qc))
+    pd.testing.assert_frame_equal(ranked(unlabelled, run_order="order")[0], ranked(table, run_order="order")[0])
+    lacking = table[~is_qc | (table["batch"] == "A")]
+    assert "Left 80 samples uncorrected" in ranked(lacking, run_order="order")[1]
+
+    model = run_study(read(table, target="outcome"), run_order="order", **QUICK).model
+    pd.testing.assert_frame_equal(model.predict(model.read(unlabelled)), model.predict(model.read(table)))
+    assert "not corrected in batches without QCs" in " ".join(model.doubts(model.read(lacking)))
+    assert "as if all samples were of one batch" in " ".join(model.doubts(model.read(table.drop(columns="batch"))))
+
+
 def test_a_batch_that_is_the_outcome_gives_no_result():
     table = make_design("batch", 5, 0).table
     table["batch"] = np.where(table["outcome"], "B", "A")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
 from markersift.design import Design, SampleInfo
 
@@ -13,6 +14,8 @@ _SAMPLES_A_DEGREE = 30
 _HIGHEST_DEGREE = 3
 # Two samples would fit a line exactly, and a few more would be left with next to no evidence.
 _FEWEST_FOR_A_TREND = 8
+# A covariate that leans this far, as CRP does, may act through its logarithm, for which its normal scores stand in.
+_SKEWED = 1
 # A direction with less of the terms' spread than this is only rounding: indicators of batches sum to one.
 _RANK_TOLERANCE = 1e-6
 # A design is paired when this share of its subjects have samples of several classes. One slip of a label is not.
@@ -22,9 +25,12 @@ _LEAST_WITHIN_VARIANCE = 1e-3
 
 
 def _covariate_terms(covariates: NDArray) -> list[NDArray]:
-    """Each covariate with its gaps at the mean, and an indicator of those gaps."""
+    """Each covariate with its gaps at the mean, an indicator of those gaps and, if it is skewed, its normal scores."""
     frame = pd.DataFrame(covariates)
-    scores = ((frame - frame.mean()) / frame.std()).fillna(0)
+    skewed = frame.loc[:, frame.skew().abs() > _SKEWED]
+    normal_scores = ndtri(skewed.rank() / (skewed.count() + 1))
+    graded = pd.concat([frame, normal_scores], axis=1, ignore_index=True)
+    scores = ((graded - graded.mean()) / graded.std()).fillna(0)
     return [*scores.to_numpy().T, *frame.isna().to_numpy(float).T]
 
 
@@ -58,17 +64,19 @@ def residualised(X: NDArray, terms: NDArray) -> NDArray:
     return X - terms @ (terms.T @ X / len(X)) if terms.shape[1] else X
 
 
-def without_design_effects(X: NDArray, design: Design) -> NDArray:
+def without_design_effects(X: NDArray, design: Design, training: NDArray | slice = slice(None)) -> NDArray:
     """X as if all samples shared their covariates and batch, with the outcome's own effect left whole.
 
-    This is for showing effects. A test on it would overstate them, since it forgets that they were estimated.
+    The design's effects are learned from the rows `training`. A test on those rows would overstate the outcome's
+    effects, since it forgets that the design's were estimated.
     """
     terms = fixed_terms(design)
     if not terms.shape[1]:
         return X
     targets = design.outcome.targets().T.astype(float)
-    predictors = np.hstack([terms, targets - targets.mean(0)])
-    return X - terms @ np.linalg.lstsq(predictors, X, rcond=_RANK_TOLERANCE)[0][: terms.shape[1]]
+    predictors = np.hstack([terms, targets])[training]
+    slopes = np.linalg.lstsq(predictors - predictors.mean(0), X[training], rcond=_RANK_TOLERANCE)[0]
+    return X - terms @ slopes[: terms.shape[1]]
 
 
 def is_paired(design: Design) -> bool:

@@ -10,6 +10,7 @@ from markersift.audit.batches import BATCH_NAME, audit_run_order, batch_columns,
 from markersift.audit.codes import without_codes
 from markersift.audit.confounding import audit_batches, audit_gaps, unadjusted_columns
 from markersift.audit.design_columns import covariates_of, require_column, sites_of
+from markersift.audit.incomplete import unadjustable
 from markersift.audit.leaks import audit_descriptions, audit_features
 from markersift.audit.sample_quality import audit_samples
 from markersift.audit.settings import NONE, DesignSettings
@@ -20,7 +21,7 @@ from markersift.io.censoring import with_sides
 from markersift.io.cohort import Cohort, ReferenceSamples
 from markersift.io.names import find
 from markersift.io.provenance import Provenance
-from markersift.io.sample_info import RunColumns, batches_of, run_order_of
+from markersift.io.sample_info import RunColumns, batches_of, placed_in_batches, run_order_of
 from markersift.matrices import refuse_non_finite, refuse_text
 from markersift.notices import Finding, Notice
 from markersift.outcomes import outcome_of
@@ -101,12 +102,12 @@ def _as_numbers(X: pd.DataFrame) -> pd.DataFrame:
     return X
 
 
-def _references(cohort: Cohort, columns: RunColumns) -> Dataset[SampleInfo] | None:
+def _references(cohort: Cohort, columns: RunColumns, design: Design) -> Dataset[SampleInfo] | None:
     """The QC samples and blanks, with the cohort's columns."""
     if cohort.references is None:
         return None
     X = with_sides(cohort.references.X.reindex(columns=cohort.X.columns))
-    known = columns.read(cohort.references.roles.to_numpy(str), cohort.references)
+    known = placed_in_batches(columns.read(cohort.references.roles.to_numpy(str), cohort.references), design)
     return Dataset(X, known, bins=cohort.bins, zeros_are_missing=cohort.zeros_are_missing)
 
 
@@ -128,6 +129,7 @@ def _unadjusted_findings(names: list[str]) -> list[Finding]:
 
 def audit_cohort(cohort: Cohort, settings: DesignSettings) -> Audit:
     """Check a cohort, find its design, and take out what must not be a feature."""
+    given = cohort
     if cohort.y is None:
         raise InputError("Name the column to explain with --target.", option="target")
     target = "outcome" if cohort.y.name in (None, "") else str(cohort.y.name)
@@ -159,8 +161,13 @@ def audit_cohort(cohort: Cohort, settings: DesignSettings) -> Audit:
         sites=sites_of(cohort.metadata, settings.hold_out),
         run_order=run_order_of(cohort.metadata, settings.run_order),
     )
+    run_columns = RunColumns(batches, settings.run_order)
     order_columns = list(filter(None, [settings.run_order]))
     require_separable(design, {"batch": batches, "covariates": list(settings.covariates), "run_order": order_columns})
+    is_left_out, reasons = unadjustable(cohort, settings.covariates, run_columns, design)
+    if is_left_out.any():
+        audit = audit_cohort(given.take(~is_left_out), settings)
+        return replace(audit, findings=reasons + audit.findings)
 
     indicators, findings = audit_batches(descriptions, batches, design)
     unadjusted = unadjusted_columns(cohort, [target, *settings.covariates], design)
@@ -170,11 +177,10 @@ def audit_cohort(cohort: Cohort, settings: DesignSettings) -> Audit:
         findings += [*audit_gaps(cohort.X, indicators, design), *leaks, *audit_samples(cohort)]
     findings += [*audit_descriptions(descriptions, outcome), *subject_findings]
 
-    run_columns = RunColumns(batches, settings.run_order)
     data = Dataset(
         np.ascontiguousarray(with_sides(cohort.X)),
         design,
-        _references(cohort, run_columns),
+        _references(cohort, run_columns, design),
         cohort.bins,
         zeros_are_missing=cohort.zeros_are_missing,
         missing_codes=tuple(codes),

@@ -17,7 +17,8 @@ from markersift.prose import examples
 from markersift.stats.association import explained_variance
 
 BATCH_NAME = re.compile(
-    r"(.*[\W_])?(batch|site|origin|centre|center|lab|plate|cohort|hospital|instrument)([\W_]?(id|no|number))?|study",
+    r"(.*batch|(.*[\W_])?(site|origin|centre|center|lab|plate|cohort|hospital|instrument))"
+    r"[\W_]*(id|no|nr|num|number|name|label|code|barcode)?\.?|study([\W_]?name)?",
     re.I,
 )
 _RUN_ORDER_NAME = re.compile(r"((injection|run|acquisition|analytical)[\W_]*)?order", re.I)
@@ -86,15 +87,26 @@ def _has_a_measurable_rest(response: NDArray, rest: NDArray) -> bool:
     return bool(squares.sum() ** 2 / np.square(squares).sum() >= _FEWEST_SAMPLES_WITH_A_REST)
 
 
+def _shares_left(design: Design) -> tuple[NDArray, NDArray]:
+    """What the design leaves of the response, (samples, outputs), and its share of each output that varies."""
+    response = design.outcome.response()
+    rest = residualised(response, fixed_terms(design))
+    variances = response.var(0)
+    return rest, np.divide(rest.var(0), variances, out=np.ones_like(variances), where=variances > 0)
+
+
+def is_separable(design: Design) -> bool:
+    """Whether the fixed terms leave enough of the outcome to look for its markers."""
+    rest, shares_left = _shares_left(design)
+    enough = min(max(_LEAST_SHARE_LEFT, _LEAST_SAMPLES_LEFT / len(design)), 1)
+    return shares_left.min() >= enough or _has_a_measurable_rest(design.outcome.response(), rest)
+
+
 def require_separable(design: Design, columns: dict[str, list[str]]) -> None:
     """Refuse a design that leaves next to nothing of the outcome. `columns` gives its columns by their option."""
-    terms = fixed_terms(design)
-    response = design.outcome.response()
-    rest = residualised(response, terms)
-    shares_left = rest.var(0) / response.var(0)
-    enough = max(_LEAST_SHARE_LEFT, _LEAST_SAMPLES_LEFT / len(design))
-    if not terms.shape[1] or shares_left.min() >= enough or _has_a_measurable_rest(response, rest):
+    if is_separable(design):
         return
+    shares_left = _shares_left(design)[1]
     used = {option: names for option, names in columns.items() if names}
     named = examples([name for names in used.values() for name in names], len(columns) + design.covariates.shape[1])
     levels = design.outcome.levels.names

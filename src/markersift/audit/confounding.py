@@ -24,7 +24,8 @@ _AGE_OR_SEX = re.compile(r"(.*[\W_])?age([\W_].*)?|sex|gender|(fe)?male", re.I)
 _IMBALANCE_P_VALUE = 0.05
 
 
-def _indicators(column: pd.Series) -> NDArray:
+def indicators_of(column: pd.Series) -> NDArray:
+    """A column for each label, of shape (samples, labels)."""
     return pd.get_dummies(labels_of(column).fillna(""), dtype=float).to_numpy()
 
 
@@ -47,12 +48,19 @@ def audit_batches(metadata: pd.DataFrame, used: list[str], design: Design) -> tu
     findings = []
     for name, column in metadata.items():
         if name in used or (BATCH_NAME.fullmatch(name) and 1 < column.nunique() <= len(column) / 2):
-            indicators[name] = _indicators(column)
+            indicators[name] = indicators_of(column)
             if follows(indicators[name], design.outcome.response(), design.n_subjects).any():
                 findings.append(_confounded(name, column, design.outcome.levels, name in used))
             elif name in used:
                 findings.append(Finding(f"'{name}' shows no confounding with the outcome."))
     return indicators, findings
+
+
+def is_imbalanced(values: NDArray, design: Design) -> bool:
+    """Whether what describes the samples, of shape (samples, columns), goes with their outcome."""
+    shares, degrees_of_freedom = explained_variance(values, design.outcome.response())
+    p_values = chdtrc(max(degrees_of_freedom, 1), shares * design.n_subjects)
+    return bool(p_values.min() < _IMBALANCE_P_VALUE / max(1, len(p_values) - 1))
 
 
 def unadjusted_columns(cohort: Cohort, ignored: Collection[str], design: Design) -> list[str]:
@@ -66,10 +74,8 @@ def unadjusted_columns(cohort: Cohort, ignored: Collection[str], design: Design)
             known = labels_of(table[name]).notna().to_numpy() if are_words.any() else np.isfinite(numbers)
             if known.sum() < len(known) / 2:
                 continue
-            values = _indicators(table[name])[known] if are_words.any() else numbers[known, None]
-            shares, degrees_of_freedom = explained_variance(values, design.outcome.response()[known])
-            p_values = chdtrc(max(degrees_of_freedom, 1), shares * design.take(known).n_subjects)
-            if p_values.min() < _IMBALANCE_P_VALUE / max(1, len(p_values) - 1):
+            values = indicators_of(table[name])[known] if are_words.any() else numbers[known, None]
+            if is_imbalanced(values, design.take(known)):
                 found.append(name)
     return found
 

@@ -13,8 +13,10 @@ from markersift.io.sample_info import labels_of
 from markersift.io.tables.typed import numbers_in
 from markersift.prose import examples
 
-# With more gaps than this, some training fold would find the covariate mostly missing.
-_MOST_MISSING = 0.4
+MOST_MISSING = 0.4
+"""With more gaps than this, some training fold would find a column of the design mostly missing."""
+# Every site's score counts alike, so one of fewer samples would add more noise than evidence.
+_FEWEST_SAMPLES_A_SITE = 10
 # Text with more levels, or with fewer samples to a level, is an identifier or free text.
 _MOST_LEVELS = 30
 _FEWEST_SAMPLES_A_LEVEL = 4
@@ -34,7 +36,7 @@ def require_column(name: str, columns: Sequence[str], option: str) -> str:
 def _covariate(column: pd.Series) -> NDArray:
     """A number as it is, or a column for each level but one. Gaps stay, for each fold to fill."""
     cells = labels_of(column)
-    if cells.nunique() < 2 or cells.isna().mean() > _MOST_MISSING:
+    if cells.nunique() < 2 or cells.isna().mean() > MOST_MISSING:
         raise InputError(f"The covariate '{column.name}' is constant or mostly missing.", option="covariates")
     numbers, are_words = numbers_in(column)
     are_words = are_words | (cells == "none").to_numpy()  # Among measurements it is a gap, and here it is a level.
@@ -57,7 +59,7 @@ def covariates_of(metadata: pd.DataFrame, names: Sequence[str]) -> NDArray:
 
 
 def sites_of(metadata: pd.DataFrame, name: str | None) -> NDArray | None:
-    """Each sample's site as it is first spelt, of shape (samples,)."""
+    """Each sample's site as it is first spelt, of shape (samples,). Very small sites are joined."""
     if name is None:
         return None
     labels = labels_of(metadata[name])
@@ -65,4 +67,8 @@ def sites_of(metadata: pd.DataFrame, name: str | None) -> NDArray | None:
         raise InputError(
             f"To hold out each '{name}', every sample needs one, and there must be two.", option="hold_out"
         )
-    return metadata[name].astype(str).groupby(labels.to_numpy()).transform("first").to_numpy(str)
+    sites = metadata[name].astype(str).groupby(labels.to_numpy()).transform("first")
+    while len(sizes := sites.value_counts().sort_index()) > 2 and sizes.min() < _FEWEST_SAMPLES_A_SITE:
+        smallest = sorted(sizes.nsmallest(2).index)
+        sites = sites.mask(sites.isin(smallest), " + ".join(smallest))
+    return sites.to_numpy(str)

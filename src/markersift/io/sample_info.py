@@ -1,6 +1,7 @@
 """Batches and the run order, from the columns that hold them. Training samples and new ones are read alike."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,7 @@ def labels_of(column: pd.Series) -> pd.Series:
 
 def batches_of(metadata: pd.DataFrame, names: Sequence[str]) -> NDArray | None:
     """Each sample's combination of the named columns, of shape (samples,). Samples without a label are one batch."""
-    if not names or not all(name in metadata for name in names):
+    if not names:
         return None
     columns = [labels_of(metadata[name]).fillna("") for name in names]
     return np.array([" / ".join(labels) for labels in zip(*columns, strict=True)], dtype=str)
@@ -41,19 +42,41 @@ def run_order_of(metadata: pd.DataFrame, name: str | None) -> NDArray | None:
     return order
 
 
+def _has_batch(batches: NDArray) -> NDArray:
+    return np.char.strip(batches, " /") != ""
+
+
+def placed_in_batches(qcs: SampleInfo, samples: SampleInfo) -> SampleInfo:
+    """Give QC samples without a batch that of the sample injected nearest, if the order runs through all batches."""
+    if qcs.batches is None or qcs.run_order is None or samples.batches is None or samples.run_order is None:
+        return qcs
+    known = _has_batch(samples.batches) & ~np.isnan(samples.run_order)
+    batch_at = pd.Series(samples.batches[known], samples.run_order[known]).sort_index()
+    if batch_at.empty or not batch_at.index.is_unique:
+        return qcs
+    is_open = ~_has_batch(qcs.batches) & ~np.isnan(qcs.run_order)
+    nearest = batch_at.reindex(np.nan_to_num(qcs.run_order), method="nearest").to_numpy(str)
+    return replace(qcs, batches=np.where(is_open, nearest, qcs.batches))
+
+
 class RunColumns(NamedTuple):
     """The names of the columns whose combinations are the batches, and of the one with the order of injection."""
 
     batches: list[str]
     order: str | None
 
-    def read(self, roles: NDArray, samples: Cohort | ReferenceSamples) -> SampleInfo:
-        """What is known of QC samples or new ones. They may lack these columns, or have them among their features."""
+    def found_in(self, samples: Cohort | ReferenceSamples) -> pd.DataFrame:
+        """Those of the columns that QC samples or new ones have, in their metadata or among their features."""
         columns = {}
         for name in filter(None, [*self.batches, self.order]):
             for table in samples.X, samples.metadata:
                 if (position := find(name, [str(heading) for heading in table])) is not None:
                     columns[name] = table.iloc[:, position].to_numpy()
-        known = pd.DataFrame(columns)
+        return pd.DataFrame(columns)
+
+    def read(self, roles: NDArray, samples: Cohort | ReferenceSamples) -> SampleInfo:
+        """What is known of QC samples or new ones. Their batches are those of the columns that they have."""
+        known = self.found_in(samples)
+        batches = batches_of(known, [name for name in self.batches if name in known])
         order = numbers_in(known[self.order]).values if self.order in known else None
-        return SampleInfo.of(len(roles), roles=roles, batches=batches_of(known, self.batches), run_order=order)
+        return SampleInfo.of(len(roles), roles=roles, batches=batches, run_order=order)

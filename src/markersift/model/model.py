@@ -15,7 +15,7 @@ from markersift.io.options import ReadOptions
 from markersift.io.provenance import Provenance
 from markersift.io.reading import read_cohort
 from markersift.io.roles import roles_of
-from markersift.io.sample_info import RunColumns
+from markersift.io.sample_info import RunColumns, placed_in_batches
 from markersift.io.spectra.spectrum import Bins
 from markersift.model.file_format import read_state, write_state
 from markersift.model.inputs import Inputs, Problem
@@ -29,7 +29,7 @@ from markersift.outcomes import Outcome, restore_outcome
 from markersift.preprocess.dataset import Dataset
 from markersift.preprocess.peaks import Peaks
 from markersift.preprocess.pipeline import Preparation
-from markersift.preprocess.quality_controls import FEWEST_QCS, pooled_qcs
+from markersift.preprocess.quality_controls import FEWEST_QCS, beside_qcs
 from markersift.preprocess.step import Stage
 from markersift.preprocess.steps.censored import FillCensored
 from markersift.preprocess.steps.drift import CorrectDrift
@@ -167,11 +167,8 @@ class Model:
                 table = self._withheld(table, is_odd)
             table["warning"] = check.warnings
         doubts = self._doubts(X, measured.X, check)
-        if corrects_drift and self.features and pooled_qcs(measured) is None:
-            doubts.append(
-                f"Drift was corrected in training, but not here. That needs {FEWEST_QCS} injections of the same QC "
-                f"pool, and the column '{self.run_columns.order}'."
-            )
+        if corrects_drift and self.features:
+            doubts += self._drift_doubts(measured, X.index)
         return Scored(predictions, table, doubts)
 
     def table(self, predictions: NDArray, index: pd.Index) -> pd.DataFrame:
@@ -211,7 +208,24 @@ class Model:
             references = self._measured(cohort.references.X, settings)
             roles = cohort.references.roles.to_numpy(str)
             references = replace(references, design=self.run_columns.read(roles, cohort.references))
+        references = replace(references, design=placed_in_batches(references.design, known))
+        if cohort.references is None:
+            known = references.design
         return replace(measured, design=known, references=references)
+
+    def _drift_doubts(self, measured: Dataset[SampleInfo], names: pd.Index) -> list[str]:
+        batches, order = self.run_columns
+        is_corrected = beside_qcs(measured)
+        if not is_corrected.any():
+            return [
+                f"Drift was corrected in training, but not here. That needs {FEWEST_QCS} injections of the same QC "
+                f"pool in the samples' batches, and the column '{order}'."
+            ]
+        if not is_corrected.all():
+            return [f"Drift was not corrected in batches without QCs: {examples(names[~is_corrected])}."]
+        if batches and measured.design.batches is None:
+            return [f"Without the column {examples(batches)}, drift was corrected as if all samples were of one batch."]
+        return []
 
     def _doubts(self, X: pd.DataFrame, values: NDArray, check: ScaleCheck) -> list[str]:
         doubts = []

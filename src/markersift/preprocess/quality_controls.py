@@ -41,6 +41,14 @@ def _batches(samples: SampleInfo, qcs: SampleInfo) -> Iterator[_Batch]:
             yield _Batch(samples.batches == name, qcs.batches == name)
 
 
+def beside_qcs(data: Dataset[SampleInfo]) -> NDArray:
+    """Mark the samples that can be corrected, since their batch has QCs, in an array of shape (samples,)."""
+    qcs = pooled_qcs(data)
+    if qcs is None:
+        return np.zeros(len(data.X), dtype=bool)
+    return np.any([batch.samples for batch in _batches(data.design, qcs.design)], axis=0)
+
+
 def _curves(order: NDArray, values: NDArray, at: NDArray) -> tuple[NDArray, NDArray]:
     """Each feature's curve `at` some places, and the QCs' residuals with each left out. Those choose the kernel."""
     if len(order) < FEWEST_QCS or np.ptp(order) == 0:

@@ -5,12 +5,16 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from markersift.audit.batches import BATCH_NAME, batch_columns
 from markersift.audit.overlap import already_seen
+from markersift.audit.settings import NONE, DesignSettings
 from markersift.audit.subjects import find_subjects
-from markersift.design import Design, Role, SampleInfo
+from markersift.design import Design, SampleInfo
 from markersift.errors import InputError
 from markersift.io.cohort import Cohort
+from markersift.io.sample_info import RunColumns, batches_of
 from markersift.io.spectra.spectrum import Bins
 from markersift.model.inputs import Inputs, Problem
 from markersift.model.model import Model
@@ -18,12 +22,13 @@ from markersift.model.scale_check import check_table
 from markersift.model.settings import PredictSettings
 from markersift.model.usual_values import UsualValues
 from markersift.notices import Finding
-from markersift.outcomes import check_target
+from markersift.outcomes import Outcome, check_target
 from markersift.preprocess.dataset import Dataset
 from markersift.preprocess.steps.filter import Filter
 from markersift.prose import counted, examples
 from markersift.study.bootstrap import bootstrap_scores
 from markersift.study.result import Validation
+from markersift.study.settings import StudySettings
 from markersift.study.training import TrainingCohort
 
 # Only saves time: so many features show a table's scale.
@@ -88,6 +93,26 @@ def _require_scale(old: pd.DataFrame, new: pd.DataFrame, design: Design) -> None
         raise InputError(f"In the validation cohort: {error}", option=error.option) from None
 
 
+def _batches(
+    cohort: Cohort, training: TrainingCohort, outcome: Outcome, settings: StudySettings
+) -> tuple[NDArray | None, list[Finding]]:
+    """The cohort's own batches: by the training cohort's columns, or else by those that are named like a batch."""
+    trained = training.audit.run_columns.batches
+    columns = RunColumns(trained, None).found_in(cohort)
+    names = list(columns)
+    if not names and settings.batch != NONE:
+        headings = [str(name) for name in (*cohort.metadata, *cohort.X) if name != training.audit.target]
+        named = [name for name in filter(BATCH_NAME.fullmatch, headings) if name not in training.audit.cohort.X]
+        columns = RunColumns(named, None).found_in(cohort)
+        names = batch_columns(columns, DesignSettings(), outcome)[0]
+    batches = batches_of(columns, names)
+    if names == trained:
+        return batches, []
+    if names:
+        return batches, [Finding(f"In the validation cohort, samples were compared within {examples(names)}.")]
+    return None, [Finding(f"The validation cohort has no {examples(trained)}, so it was scored as one batch.")]
+
+
 @dataclass(frozen=True)
 class ValidationCohort:
     """The samples of a separate cohort that the study has not met.
@@ -110,7 +135,7 @@ class ValidationCohort:
     findings: list[Finding]
 
     @classmethod
-    def of(cls, cohort: Cohort, training: TrainingCohort, inputs: Inputs, settings: PredictSettings) -> Self:
+    def of(cls, cohort: Cohort, training: TrainingCohort, inputs: Inputs, settings: StudySettings) -> Self:
         """Find what would spoil the validation now, and not after the folds have run."""
         trained = training.audit.cohort
         if cohort.y is None:
@@ -141,7 +166,8 @@ class ValidationCohort:
             text = f"The training cohort has the values or the subject of {counted(seen.sum(), 'validation sample')}"
             findings.append(Finding(f"{text}, so they were left out: {examples(new.index[seen])}.", True))
         subjects = find_subjects(replace(cohort, X=new), outcome, may_ask=False)[0]
-        batches = training.audit.run_columns.read(np.full(len(new), Role.SPECIMEN.value), cohort).batches
+        batches, notices = _batches(cohort, training, outcome, settings)
+        findings += notices
         design = Design.of(len(subjects), outcome=outcome, subjects=subjects, batches=batches)
         return cls(cohort.take(~seen), design.take(~seen), list(old.columns), shared_columns, findings)
 

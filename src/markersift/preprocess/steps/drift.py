@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from markersift.design import Design, SampleInfo
 from markersift.preprocess.dataset import Dataset
-from markersift.preprocess.quality_controls import drift_of, pooled_qcs
+from markersift.preprocess.quality_controls import beside_qcs, drift_of, pooled_qcs
 from markersift.preprocess.step import Step
+from markersift.prose import counted
 from markersift.stats.location import medians
 
 
@@ -29,11 +30,14 @@ class CorrectDrift(Step):
     @classmethod
     def fit(cls, data: Dataset[Design]) -> Self | None:
         qcs = pooled_qcs(data)
-        if qcs is None:
+        is_corrected = beside_qcs(data)
+        if qcs is None or not is_corrected.any():
             return None
-        return cls(
-            medians(qcs.X), report=[f"Corrected drift in each batch, by curves through {len(qcs.X)} pooled QCs."]
-        )
+        where = "" if data.design.batches is None else " in each batch,"
+        report = [f"Corrected drift{where} by curves through {len(qcs.X)} pooled QCs."]
+        if not is_corrected.all():
+            report.append(f"Left {counted((~is_corrected).sum(), 'sample')} uncorrected, in batches without QCs.")
+        return cls(medians(qcs.X), report=report)
 
     def apply(self, data: Dataset[SampleInfo]) -> Dataset[SampleInfo]:
         qcs = pooled_qcs(data)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from markersift.adjustment import without_design_effects
 from markersift.design import Design
 from markersift.preprocess.dataset import Dataset
 from markersift.study.procedure.ranking import RankedSamples
@@ -59,6 +60,10 @@ def choose_panel(data: Dataset[Design], ranked: RankedSamples, random: np.random
     for held_out in masks:
         inner = RankedSamples.of(data.take(~held_out), ranked.method, random)
         test = inner.preparation.apply(data.take(held_out))
-        predictions = [inner.predict_by_size(test.X, sizes, is_network, random) for is_network in kinds]
+        # Otherwise a batch's shift would favour large panels, only because their penalty damps it.
+        Z = np.empty((len(held_out), test.X.shape[1]), test.X.dtype)
+        Z[~held_out], Z[held_out] = inner.Z, test.X
+        adjusted = without_design_effects(Z, data.design, ~held_out)[held_out]
+        predictions = [inner.predict_by_size(adjusted, sizes, is_network, random) for is_network in kinds]
         losses[:, held_out] = test.design.outcome.losses(np.concatenate(predictions))
     return candidates[_first_to_tie(losses, data.design)]

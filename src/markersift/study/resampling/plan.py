@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from markersift.audit.batches import is_separable
 from markersift.design import Design
 from markersift.errors import InputError
 from markersift.notices import Notice
@@ -64,6 +65,12 @@ def _count_sites(design: Design, sites: NDArray) -> int:
         if not (len(rest) and can_learn_from(rest)):
             text = f"With '{name}' held out, too few other subjects are left, or they all have one outcome."
             raise InputError(text, option="hold_out")
+        if not is_separable(rest):
+            raise InputError(
+                f"With '{name}' held out, the outcome cannot be separated from the other sites and the rest of the "
+                "design, so nothing could be learned. --batch in place of --hold-out compares samples within sites.",
+                option="hold_out",
+            )
     return len(names)
 
 
