@@ -13,9 +13,11 @@ from markersift.methods.search import families
 from markersift.methods.search.discoveries import q_values
 from markersift.methods.search.evidence import design_effect, saddlepoint_z
 from markersift.methods.search.features import Features
+from markersift.methods.search.neighbours import Neighbours
 from markersift.methods.search.network_correction import correct_with_network
 from markersift.methods.search.pair_scan import scan_pairs
 from markersift.methods.search.scans import ScanResult
+from markersift.methods.search.score_tests import Candidates
 from markersift.methods.search.search import SearchSettings, search
 from markersift.methods.search.terms import DISTANCE, LINE, as_terms
 from markersift.methods.search.working_set import Family, WorkingSet
@@ -155,3 +157,17 @@ def test_the_search_can_run_without_its_network(use_network):
     assert result.interactions[0] == tuple(sorted(true))
     # On a table of this size, only the network draws random numbers.
     assert (random.bit_generator.state != unused) == use_network
+
+
+def test_correlated_candidates_are_neighbours_in_a_small_cohort_too():
+    """A standard error that grew with the correlation itself would let a marker's stand-ins in."""
+    random = np.random.default_rng(0)
+    y = np.arange(50) % 2
+    shares = []
+    for _ in range(40):
+        common = random.standard_t(3, 50)
+        directions = standardised(torch.tensor(common + random.normal(size=(2, 50)) + 2 * y).float())
+        unused = torch.zeros(2, dtype=torch.long)
+        candidates = Candidates(unused, directions, directions, unused, unused, unused)
+        shares.append(Neighbours(candidates, standardised(torch.tensor(y[None]).float()), 50).share_left(1, [0]))
+    assert np.mean(np.array(shares) < 1) > 0.9

@@ -12,8 +12,8 @@ from markersift.methods.search.score_tests import LEAST_NEW_VARIANCE, Candidates
 # Higher values admit more stand-ins of a true marker. Neighbours can only lower a z, so no test gets easier.
 _NEIGHBOUR_Z = 2.5
 _COPY_R_SQUARED = 0.98
-# The sandwich standard error of that z is used where it is this many times the usual one. For normal values it is so
-# only at correlations that make neighbours anyway.
+# That z allows for spreads that follow the outcome where they make its standard error this many times the usual one.
+# Less than that is mostly the noise of estimating them.
 _UNEVEN = 1.2
 # These three only keep the algebra stable: where classes' residuals are collinear, where the outcome explains a
 # candidate wholly, and where neighbours are copies of each other.
@@ -45,7 +45,8 @@ class Neighbours:
         explained = residual.new_tensor(self._with_residual @ precision) @ residual
         squares = (candidates.directions - explained).square_()
         usual = np.outer(deviations, deviations)
-        uneven = np.sqrt(_covariances(squares, squares))
+        spread_slopes = _covariances(squares, residual)
+        uneven = np.sqrt((usual**2 + spread_slopes @ precision @ spread_slopes.T).clip(0))
         by_chance = np.where(uneven > _UNEVEN * usual, uneven, usual) * _NEIGHBOUR_Z / n_subjects**0.5
         self._are_neighbours = (np.abs(partial_covariance) > by_chance) | (self._gram**2 > _COPY_R_SQUARED)
 
