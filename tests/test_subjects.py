@@ -242,14 +242,14 @@ def test_only_the_people_whom_the_training_cohort_has_are_left_out(source, share
     columns = {} if source == "names" else {source: PERSON}
     is_new = (PERSON >= 28) | ((shared > PERSON) & (REPEAT == 2))
     separate = validated(part(X, ~is_new, **columns), part(X, is_new, **columns))
-    assert list(separate.X.index) == list(X.index[PERSON >= 28])
+    assert list(separate.cohort.X.index) == list(X.index[PERSON >= 28])
 
 
 @pytest.mark.parametrize("groups", [None, range(120)])
 def test_two_cohorts_that_number_their_people_alike_are_kept_whole(groups):
     tables = [table(PERSON, names=named("S{person}_{repeat}"), seed=seed) for seed in (1, 2)]
     cohorts = [Cohort(X, PERSON % 2, groups, metadata=pd.DataFrame({"patient": PERSON}, X.index)) for X in tables]
-    assert len(validated(*cohorts).X) == 120
+    assert len(validated(*cohorts).cohort.X) == 120
 
 
 # Single samples
