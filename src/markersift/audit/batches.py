@@ -10,7 +10,7 @@ from markersift.adjustment import fixed_terms, residualised
 from markersift.audit.settings import NONE, DesignSettings
 from markersift.design import Design
 from markersift.errors import InputError
-from markersift.io.sample_info import batches_of, labels_of
+from markersift.io.sample_info import batches_of, indicators_of, labels_of
 from markersift.notices import Finding, Notice
 from markersift.outcomes import Outcome
 from markersift.prose import examples
@@ -40,8 +40,7 @@ def could_be_batches(column: pd.Series) -> bool:
 
 
 def _confounding(column: pd.Series, outcome: Outcome) -> float:
-    indicators = pd.get_dummies(labels_of(column), dummy_na=True, dtype=float).to_numpy()
-    return float(explained_variance(indicators, outcome.response())[0].max())
+    return float(explained_variance(indicators_of(column), outcome.response())[0].max())
 
 
 def batch_columns(metadata: pd.DataFrame, settings: DesignSettings, outcome: Outcome) -> tuple[list[str], list[Notice]]:
@@ -87,30 +86,32 @@ def _has_a_measurable_rest(response: NDArray, rest: NDArray) -> bool:
     return bool(squares.sum() ** 2 / np.square(squares).sum() >= _FEWEST_SAMPLES_WITH_A_REST)
 
 
-def _shares_left(design: Design) -> tuple[NDArray, NDArray]:
-    """What the design leaves of the response, (samples, outputs), and its share of each output that varies."""
+def _lost_output(design: Design) -> int | None:
+    """The column of the response that the fixed terms leave least of, if that is too little to look for markers."""
     response = design.outcome.response()
     rest = residualised(response, fixed_terms(design))
     variances = response.var(0)
-    return rest, np.divide(rest.var(0), variances, out=np.ones_like(variances), where=variances > 0)
+    shares_left = np.divide(rest.var(0), variances, out=np.ones_like(variances), where=variances > 0)
+    enough = min(max(_LEAST_SHARE_LEFT, _LEAST_SAMPLES_LEFT / len(design)), 1)
+    if shares_left.min() >= enough or _has_a_measurable_rest(response, rest):
+        return None
+    return int(shares_left.argmin())
 
 
 def is_separable(design: Design) -> bool:
     """Whether the fixed terms leave enough of the outcome to look for its markers."""
-    rest, shares_left = _shares_left(design)
-    enough = min(max(_LEAST_SHARE_LEFT, _LEAST_SAMPLES_LEFT / len(design)), 1)
-    return shares_left.min() >= enough or _has_a_measurable_rest(design.outcome.response(), rest)
+    return _lost_output(design) is None
 
 
 def require_separable(design: Design, columns: dict[str, list[str]]) -> None:
     """Refuse a design that leaves next to nothing of the outcome. `columns` gives its columns by their option."""
-    if is_separable(design):
+    output = _lost_output(design)
+    if output is None:
         return
-    shares_left = _shares_left(design)[1]
     used = {option: names for option, names in columns.items() if names}
     named = examples([name for names in used.values() for name in names], len(columns) + design.covariates.shape[1])
     levels = design.outcome.levels.names
-    lost = f"class '{levels[int(np.argmin(shares_left))]}'" if len(levels) > 2 else "the outcome"
+    lost = f"class '{levels[output]}'" if len(levels) > 2 else "the outcome"
     advice = "--batch none ignores the batches" if "batch" in used else "leave the column out of the design"
     raise InputError(
         f"There is no result, because {lost} cannot be separated from {named}: they are completely confounded, so a "

@@ -12,7 +12,7 @@ from markersift.audit.batches import BATCH_NAME
 from markersift.design import Design
 from markersift.io.censoring import with_sides
 from markersift.io.cohort import Cohort
-from markersift.io.sample_info import labels_of
+from markersift.io.sample_info import indicators_of, labels_of
 from markersift.io.tables.typed import numbers_in
 from markersift.notices import Finding
 from markersift.outcomes.base import Levels
@@ -22,11 +22,6 @@ from markersift.stats.association import explained_variance, follows
 _AGE_OR_SEX = re.compile(r"(.*[\W_])?age([\W_].*)?|sex|gender|(fe)?male", re.I)
 # These are few, and usually recorded because they matter, so an ordinary test is enough to mention one.
 _IMBALANCE_P_VALUE = 0.05
-
-
-def indicators_of(column: pd.Series) -> NDArray:
-    """A column for each label, of shape (samples, labels)."""
-    return pd.get_dummies(labels_of(column).fillna(""), dtype=float).to_numpy()
 
 
 def _confounded(name: str, batch: pd.Series, levels: Levels, is_used: bool) -> Finding:

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from markersift.audit.confounding import indicators_of, is_imbalanced
+from markersift.audit.confounding import is_imbalanced
 from markersift.audit.design_columns import MOST_MISSING, covariates_of
 from markersift.design import Design
 from markersift.errors import InputError
 from markersift.io.cohort import Cohort
-from markersift.io.sample_info import RunColumns, labels_of
+from markersift.io.sample_info import RunColumns, indicators_of, labels_of
 from markersift.notices import Finding
 from markersift.prose import counted, examples
 

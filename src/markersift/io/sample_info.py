@@ -23,6 +23,11 @@ def labels_of(column: pd.Series) -> pd.Series:
     return cells.mask(cells.isin(NO_LABEL))
 
 
+def indicators_of(column: pd.Series) -> NDArray:
+    """A column for each label, of shape (samples, labels)."""
+    return pd.get_dummies(labels_of(column).fillna(""), dtype=float).to_numpy()
+
+
 def batches_of(metadata: pd.DataFrame, names: Sequence[str]) -> NDArray | None:
     """Each sample's combination of the named columns, of shape (samples,). Samples without a label are one batch."""
     if not names:

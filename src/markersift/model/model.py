@@ -203,14 +203,11 @@ class Model:
         roles = roles_of(cohort, self.target, [str(name) for name in self.classes or ()])
         known = self.run_columns.read(roles, cohort)
         if cohort.references is None:  # Read without a target, so they are among the samples.
-            references = replace(measured, design=known)
-        else:
-            references = self._measured(cohort.references.X, settings)
-            roles = cohort.references.roles.to_numpy(str)
-            references = replace(references, design=self.run_columns.read(roles, cohort.references))
-        references = replace(references, design=placed_in_batches(references.design, known))
-        if cohort.references is None:
-            known = references.design
+            samples = replace(measured, design=placed_in_batches(known, known))
+            return replace(samples, references=samples)
+        of_references = self.run_columns.read(cohort.references.roles.to_numpy(str), cohort.references)
+        references = self._measured(cohort.references.X, settings)
+        references = replace(references, design=placed_in_batches(of_references, known))
         return replace(measured, design=known, references=references)
 
     def _drift_doubts(self, measured: Dataset[SampleInfo], names: pd.Index) -> list[str]:
