@@ -26,6 +26,8 @@ _LEAST_WITHIN_VARIANCE = 1e-3
 
 def _covariate_terms(covariates: NDArray) -> list[NDArray]:
     """Each covariate with its gaps at the mean, an indicator of those gaps and, if it is skewed, its normal scores."""
+    if not covariates.shape[1]:
+        return []
     frame = pd.DataFrame(covariates)
     skewed = frame.loc[:, frame.skew().abs() > _SKEWED]
     normal_scores = ndtri(skewed.rank() / (skewed.count() + 1))

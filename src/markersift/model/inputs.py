@@ -105,13 +105,14 @@ class Inputs:
         """Some of the features, with what it takes to tell them from the rest."""
         identities = self.provenance.identities
         masses = np.array([identities[name]["mz"] for name in features if "mz" in identities.get(name, {})])
+        taken = set(features)
         remembered = {
             name: identity
             for name, identity in identities.items()
-            if name in features or (np.abs(masses - identity.get("mz", np.nan)) <= _REMEMBERED_MZ).any()
+            if name in taken or (np.abs(masses - identity.get("mz", np.nan)) <= _REMEMBERED_MZ).any()
         }
         stems = set(map(_stem, features))
-        namesakes = [name for name in self.features + self.namesakes if _stem(name) in stems and name not in features]
+        namesakes = [name for name in self.features + self.namesakes if name not in taken and _stem(name) in stems]
         return type(self)(list(features), replace(self.provenance, identities=remembered), namesakes)
 
     def expected(self, bin_ppm: float | None) -> Expected:

@@ -19,7 +19,7 @@ from markersift.io.sample_info import RunColumns, placed_in_batches
 from markersift.io.spectra.spectrum import Bins
 from markersift.model.file_format import read_state, write_state
 from markersift.model.inputs import Inputs, Problem
-from markersift.model.predictor import Predictor
+from markersift.model.predictor import Predictor, StoredNetworks, restore_predictor
 from markersift.model.scale_check import ScaleCheck, check_panel
 from markersift.model.settings import PredictSettings
 from markersift.model.usual_values import UsualValues
@@ -62,7 +62,7 @@ class Model:
     preparation : Preparation
         The steps that were fitted in training, for the panel alone.
     usual_values : UsualValues
-    predictor : Predictor
+    predictor : Predictor or StoredNetworks
     run_columns : RunColumns
         Where new data says which batch a sample is in, and when it was injected.
     """
@@ -74,7 +74,7 @@ class Model:
     inputs: Inputs
     preparation: Preparation
     usual_values: UsualValues
-    predictor: Predictor
+    predictor: Predictor | StoredNetworks
     run_columns: RunColumns
 
     @property
@@ -283,7 +283,7 @@ class Model:
             Inputs.restore(table["inputs"]),
             Preparation.restore(table["steps"]),
             UsualValues(**table["usual_values"]),
-            Predictor.restore(state["predictor"]),
+            restore_predictor(state["predictor"]),
             RunColumns(**state["run_columns"]),
         )
 

@@ -1,4 +1,4 @@
-"""A fitted linear model or ensemble of networks, which predicts with NumPy alone."""
+"""A fitted model of prepared columns, which predicts with NumPy alone."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -8,10 +8,60 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from markersift.outcomes import Outcome
+from markersift.units import Curve, HiddenLayer, Term, term_values
 
 
 class Predictor(NamedTuple):
-    """Layers of SiLU units under a linear one, which alone makes a linear model.
+    """A linear model of its inputs and of any hidden units: curves and products, or layers of SiLU units.
+
+    Attributes
+    ----------
+    weights : ndarray of shape (inputs + terms + the layers' units, outputs)
+    intercepts : ndarray of shape (outputs,)
+    limit : float
+        The lines and the layers see the inputs held within this.
+    terms : sequence of Term
+    layers : sequence of HiddenLayer
+    """
+
+    weights: NDArray
+    intercepts: NDArray
+    limit: float = np.inf
+    terms: Sequence[Term] = ()
+    layers: Sequence[HiddenLayer] = ()
+
+    @property
+    def kind(self) -> str:
+        """'network', 'linear', or 'constant' for an empty panel."""
+        if self.terms or self.layers:
+            return "network"
+        return "linear" if len(self.weights) else "constant"
+
+    def outputs(self, Z: NDArray) -> NDArray:
+        """The values before the inverse link, of shape (samples, outputs), for prepared columns (samples, inputs)."""
+        features = np.ascontiguousarray(Z.T, dtype=float)
+        lines = features.clip(-self.limit, self.limit)
+        units = np.vstack([term_values(self.terms, features), *(layer.values(lines) for layer in self.layers)])
+        return lines.T @ self.weights[: len(lines)] + units.T @ self.weights[len(lines) :] + self.intercepts
+
+    def predict(self, Z: NDArray, outcome: Outcome) -> NDArray:
+        """Predictions of the kind of `outcome`, of shape (samples, outputs)."""
+        return outcome.inverse_link(self.outputs(Z))
+
+    def state(self) -> dict[str, Any]:
+        """What the model file keeps."""
+        return {
+            "type": "units",
+            "weights": self.weights,
+            "intercepts": self.intercepts,
+            "limit": self.limit if np.isfinite(self.limit) else None,
+            "terms": [[curve._asdict() for curve in term] for term in self.terms],
+            "layers": [layer._asdict() for layer in self.layers],
+        }
+
+
+class StoredNetworks(NamedTuple):
+    """The predictor of a format 1 file: the mean of networks with layers of SiLU units under a linear one.
 
     Attributes
     ----------
@@ -22,45 +72,36 @@ class Predictor(NamedTuple):
     weights: list[NDArray]
     biases: list[NDArray]
 
-    @classmethod
-    def linear(cls, weights: NDArray, intercepts: NDArray) -> "Predictor":
-        """From weights of shape (inputs, outputs) and intercepts of shape (outputs,)."""
-        return cls([np.ascontiguousarray(weights)[None]], [intercepts[None, None]])
-
-    @classmethod
-    def ensemble(cls, members: Sequence["Predictor"]) -> "Predictor":
-        """The mean of networks of one shape."""
-        layers = range(len(members[0].weights))
-        weights = [np.concatenate([member.weights[layer] for member in members]) for layer in layers]
-        biases = [np.concatenate([member.biases[layer] for member in members]) for layer in layers]
-        return cls(weights, biases)
-
     @property
     def kind(self) -> str:
-        """'network', 'linear', or 'constant' for an empty panel."""
+        """As a `Predictor`'s."""
         if len(self.weights) > 1:
             return "network"
         return "linear" if self.weights[0].shape[1] else "constant"
 
-    def outputs(self, Z: NDArray) -> NDArray:
-        """The last layer's values, of shape (members, samples, outputs), for prepared columns (samples, inputs)."""
+    def predict(self, Z: NDArray, outcome: Outcome) -> NDArray:
+        """As a `Predictor`'s."""
         signal = np.ascontiguousarray(Z)
         for weight, bias in zip(self.weights[:-1], self.biases[:-1], strict=True):
             pre_activation = signal @ weight + bias
             signal = pre_activation * expit(pre_activation)
-        return signal @ self.weights[-1] + self.biases[-1]
-
-    def predict(self, Z: NDArray, outcome: Outcome) -> NDArray:
-        """Predictions of the kind of `outcome`, of shape (samples, outputs)."""
-        return outcome.inverse_link(self.outputs(Z)).mean(0)
+        return outcome.inverse_link(signal @ self.weights[-1] + self.biases[-1]).mean(0)
 
     def state(self) -> dict[str, Any]:
         """What the model file keeps."""
         return {"type": "layers", **self._asdict()}
 
-    @classmethod
-    def restore(cls, state: dict[str, Any]) -> "Predictor":
-        """The predictor that gave `state`."""
-        if state["type"] != "layers":
-            raise KeyError(state["type"])
-        return cls(state["weights"], state["biases"])
+
+def restore_predictor(state: dict[str, Any]) -> Predictor | StoredNetworks:
+    """The predictor that gave `state`. An unknown type raises KeyError."""
+    if state["type"] == "layers":
+        return StoredNetworks(state["weights"], state["biases"])
+    if state["type"] != "units":
+        raise KeyError(state["type"])
+    return Predictor(
+        state["weights"],
+        state["intercepts"],
+        state["limit"] or np.inf,
+        [[Curve(**curve) for curve in term] for term in state["terms"]],
+        [HiddenLayer(**layer) for layer in state["layers"]],
+    )

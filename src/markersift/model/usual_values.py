@@ -71,7 +71,7 @@ def _features_with(cells: NDArray, values: NDArray) -> float:
 
 def _suit_logarithms(values: NDArray) -> NDArray:
     """Which columns' positive values are more symmetric as logarithms."""
-    positive = pd.DataFrame(values).where(values > 0)
+    positive = pd.DataFrame(np.where(values > 0, values, np.nan))
     return (np.log2(positive).skew().abs() < positive.skew().abs()).to_numpy()
 
 
@@ -98,9 +98,12 @@ def _tie_shares(values: NDArray, groups: NDArray) -> NDArray:
     """For each column, a generous estimate of the share that its commonest value has in any one group."""
     shares = np.zeros(values.shape[1])
     for group in np.unique(groups):
-        for position, column in enumerate(values[groups == group].T):
-            counts = np.unique(column[~np.isnan(column)], return_counts=True)[1]
-            shares[position] = max(shares[position], _generous_share(counts.max(initial=0), counts.sum()))
+        ordered = np.sort(values[groups == group], axis=0)
+        rows = np.arange(len(ordered))[:, None]
+        starts_run = np.diff(ordered, axis=0, prepend=np.nan) != 0
+        run_lengths = rows + 1 - np.maximum.accumulate(rows * starts_run, axis=0)
+        is_measured = ~np.isnan(ordered)
+        shares = np.maximum(shares, _generous_share((run_lengths * is_measured).max(0), is_measured.sum(0)))
     return shares
 
 
@@ -182,7 +185,7 @@ class UsualValues:
             logged=logged,
             zero_is_usual=zero_is_usual,
             never_negative=never_negative,
-            median=pd.DataFrame(values).where(values != 0).median().to_numpy(),
+            median=pd.DataFrame(np.where(values != 0, values, np.nan)).median().to_numpy(),
             centre=centre,
             spread=spread,
             low_centre=by_group.mean().min().to_numpy(float),

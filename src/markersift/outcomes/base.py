@@ -50,7 +50,9 @@ class Outcome(ABC):
     chance : float
         That score for a model that knows nothing.
     linear_model : str
-        What `fit_linear` fits, in words.
+        Its linear model, in words.
+    feature_limit : float
+        A panel's model holds standardised features within this many standard deviations.
     """
 
     task: ClassVar[str]
@@ -58,6 +60,7 @@ class Outcome(ABC):
     metric: ClassVar[str]
     chance: ClassVar[float]
     linear_model: ClassVar[str]
+    feature_limit: ClassVar[float] = np.inf
 
     values: NDArray
 
@@ -141,6 +144,10 @@ class Outcome(ABC):
     def n_network_outputs(self) -> int:
         """The width of a network's last layer."""
         return 1
+
+    def link_slopes(self) -> NDArray:
+        """How fast a network's outputs change with its fitted `targets` at the null prediction, of shape (outputs,)."""
+        return np.ones(self.n_network_outputs)
 
     @abstractmethod
     def output_layer(self, weight: NDArray, bias: NDArray) -> tuple[NDArray, NDArray]:

@@ -44,6 +44,8 @@ class Classes(Outcome):
     metric = "AUC"
     chance = 0.5
     linear_model = "logistic regression with a ridge penalty"
+    # Further out, a value is no surer sign of its class, but it would pull a least-squares fit.
+    feature_limit = 2.5
 
     classes: NDArray
 
@@ -145,6 +147,10 @@ class Classes(Outcome):
     @property
     def n_network_outputs(self) -> int:
         return len(self.modelled_classes)
+
+    def link_slopes(self) -> NDArray:
+        shares = self.null_prediction().clip(1 / len(self.values))
+        return 1 / (shares.prod(keepdims=True) if len(shares) == 2 else shares)
 
     def output_layer(self, weight: NDArray, bias: NDArray) -> tuple[NDArray, NDArray]:
         if len(self.classes) > 2:

@@ -46,6 +46,8 @@ class MarkerSelector(Selector):
         Only without a count. The discoveries are the features with a value of at most `fdr`.
     interactions_ : list of tuple of int
         Column positions of the features that act together, strongest set first.
+    terms_ : list of list of Curve
+        The curves and products that were found. Each is a product of functions of one column, given by their knots.
     fully_paired_ : ndarray of shape (features,)
         Whether the feature was tried with every other. A pair was scanned if either member is marked.
     stop_reason_ : str
@@ -109,6 +111,7 @@ class MarkerSelector(Selector):
         elif hasattr(self, "q_values_"):
             del self.q_values_  # They are an earlier fit's.
         self.interactions_ = result.interactions
+        self.terms_ = result.terms
         self.fully_paired_ = result.fully_paired
         self.stop_reason_ = result.stop_reason
         self._store_ranking(result.varies, importances, -result.q_values, int(discovered.sum()))

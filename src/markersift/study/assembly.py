@@ -24,15 +24,14 @@ _KEPT_VALUES = 60
 
 
 def _interactions(final: FittedPanel, names: pd.Index, results: Sequence[FoldResult]) -> list[Interaction]:
-    """The final fit's interacting sets that lie within its panel, and how many folds found each."""
+    """The final fit's interacting sets, and how many folds found each."""
     preparation = final.preparation
     sets_by_fold = [[set(preparation.features_at(keys)) for keys in fold.interactions] for fold in results]
     interactions = []
     for members in final.selection.interactions:
-        if set(members) <= set(final.panel):
-            features = preparation.features_of(np.array(members))
-            was_found = [any(set(features) <= other for other in sets) for sets in sets_by_fold]
-            interactions.append(Interaction(tuple(names[features]), float(np.mean(was_found))))
+        features = preparation.features_of(np.array(members))
+        was_found = [any(set(features) <= other for other in sets) for sets in sets_by_fold]
+        interactions.append(Interaction(tuple(names[features]), float(np.mean(was_found))))
     return interactions
 
 
@@ -62,16 +61,26 @@ def assemble(
     outcome = training.data.design.outcome
     preparation = final.preparation
     features = training.features(preparation)
-    model = training.model(final, features, inputs)
+    model = training.model(preparation, final.panel, features, inputs)
 
     Z = preparation.only(Stage.PREPARING).apply(features.data).X
     prepared_features = preparation.features_of(np.arange(Z.shape[1]))
     panels = [np.unique(preparation.features_at(fold.panel)) for fold in evaluation.results]
     frequencies = selection_frequencies(panels, len(features.names))
     markers = marker_table(
-        final.selection, Z, training.data.design, prepared_features, features.annotations, len(final.panel), frequencies
+        final.selection.led_by(final.panel.columns),
+        Z,
+        training.data.design,
+        prepared_features,
+        features.annotations,
+        len(final.panel.columns),
+        frequencies,
     )
-    leading = pd.Index(markers["feature"][: max(_KEPT_VALUES, len(final.panel))].to_numpy())
+    interactions = _interactions(final, features.names, evaluation.results)
+    best = markers["feature"][: max(_KEPT_VALUES, len(final.panel.columns))]
+    leading = pd.Index([*best, *(name for one in interactions for name in one.features)]).unique()
+    discoveries = final.selection.order[: final.selection.size] if final.selection.q_values is not None else None
+    all_features = evaluation.all_features()
 
     held_out = evaluation.held_out()
     predictions = model.table(held_out.mean(0), cohort.X.index)
@@ -81,9 +90,13 @@ def assemble(
         metric=outcome.metric,
         scores=evaluation.scores(),
         markers=markers,
-        interactions=_interactions(final, features.names, evaluation.results),
+        discoveries=None if discoveries is None else features.names[prepared_features[discoveries]].tolist(),
+        interactions=interactions,
         stability=nogueira_stability(panels, len(features.names)),
         model=model,
+        all_features=all_features.score,
+        gain_over_all_features=all_features.gain,
+        all_features_model=training.model(preparation, final.all_features, features, inputs),
         predictions=predictions,
         by_size=evaluation.by_size(Z.shape[1]),
         baselines=evaluation.baselines(),

@@ -6,14 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from markersift.adjustment import fixed_terms
-from markersift.design import Design, SampleInfo
+from markersift.design import SampleInfo
+from markersift.methods.panel.calibration import calibrate
 from markersift.model.predictor import Predictor
 from markersift.preprocess.dataset import Dataset
 from markersift.preprocess.pipeline import Preparation
 from markersift.preprocess.settings import PreparationSettings
-from markersift.study.procedure.fitting import FittedPanel
-from markersift.study.procedure.predictors import as_offset, fit_beside, fit_ensemble
-from markersift.study.procedure.ranking import RankedSamples
+from markersift.study.procedure.fitting import Procedure
 
 ALONE = "covariates"
 WITH_MARKERS = "covariates and markers"
@@ -21,36 +20,23 @@ WITH_MARKERS = "covariates and markers"
 _PLAINLY = PreparationSettings(normalise="none", skip=("detection-limits",))
 
 
-def _fit_beside_the_design(covariates: NDArray, markers: NDArray, design: Design) -> Predictor:
-    """A linear model of both. Batches and drift take part in the fit, and are then left at their average."""
-    others = fixed_terms(replace(design, covariates=covariates[:, :0]))
-    joint = fit_beside(np.hstack([others, covariates]), markers, design)
-    return Predictor.linear(joint.weights[0][0, others.shape[1] :], joint.biases[0][0, 0])
-
-
-def covariate_predictions(
-    fitted: FittedPanel, ranked: RankedSamples, test: Dataset[SampleInfo], random: np.random.Generator
-) -> dict[str, NDArray]:
+def covariate_predictions(procedure: Procedure, test: Dataset[SampleInfo]) -> dict[str, NDArray]:
     """Predictions for prepared test samples, from the covariates alone and with the panel.
 
-    The covariates enter both models linearly. Where the panel's model is a network, one that sees only the markers
-    corrects the second, so the gain is the markers' own.
+    The covariates enter both models linearly. The panel enters as one score, and its weight is learned from inner
+    folds' held-out scores (Tibshirani and Efron's pre-validation), so that it does not crowd the covariates out.
+    Batches and drift take part in both fits, and are then left at their average.
     """
-    design = ranked.design
+    design = procedure.ranked.design
     outcome = design.outcome
     preparation, prepared = Preparation.fit(Dataset(design.covariates, design, settings=_PLAINLY))
-    covariates = prepared.X
     test_covariates = preparation.apply(Dataset(test.design.covariates, test.design)).X
-    markers = ranked.Z[:, fitted.panel]
-    test_markers = test.X[:, fitted.panel]
+    others = fixed_terms(replace(design, covariates=design.covariates[:, :0]))
 
-    alone = _fit_beside_the_design(covariates, markers[:, :0], design)
-    joint = _fit_beside_the_design(covariates, markers, design)
-    outputs = joint.outputs(np.hstack([test_covariates, test_markers]))
-    if fitted.predictor.kind == "network":
-        # A network's predictions start from the outcome's mean, which the linear model has already.
-        mean = outcome.output_layer(np.zeros(0), np.zeros(outcome.n_network_outputs))[1]
-        offset = as_offset(joint.outputs(np.hstack([covariates, markers]))[0] - mean, outcome)
-        correction = fit_ensemble(markers, design, ranked.method.device, random, offset)
-        outputs = outputs + correction.outputs(test_markers) - mean
-    return {ALONE: alone.predict(test_covariates, outcome), WITH_MARKERS: outcome.inverse_link(outputs).mean(0)}
+    coefficients = calibrate(np.zeros_like(outcome.targets()), design, prepared.X, others).coefficients
+    alone = Predictor(*outcome.output_layer(coefficients[:, 1:].T, coefficients[:, 0])).predict(test_covariates, outcome)
+    if (joint := procedure.beside(prepared.X, others)) is None:
+        return {ALONE: alone, WITH_MARKERS: alone}
+    panel, weights = joint
+    outputs = panel.predictor.outputs(test.X[:, panel.columns]) + test_covariates @ weights
+    return {ALONE: alone, WITH_MARKERS: outcome.inverse_link(outputs)}

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from markersift.adjustment import fixed_terms, is_paired, residualised
 from markersift.design import Design
 from markersift.stats.intervals import Interval, nadeau_bengio_interval
 from markersift.stats.resampling import permutation_p_value
@@ -14,8 +15,11 @@ from markersift.study.baselines import BASELINES
 from markersift.study.bootstrap import bootstrap_scores
 from markersift.study.covariates import ALONE, WITH_MARKERS
 from markersift.study.recipe import SIZES
-from markersift.study.resampling.fold_result import PANEL, FoldResult
+from markersift.study.resampling.fold_result import ALL_FEATURES, PANEL, FoldResult
 from markersift.study.result import Comparison, Permutations, SiteScore
+
+# Carries an error rate: noise gets a panel in at most 5% of cohorts by this test, which is one-sided.
+_BEYOND_CHANCE_Z = 1.645
 
 
 class Evaluation:
@@ -38,11 +42,13 @@ class Evaluation:
         null_losses = [truth.null_loss(fold.null_prediction, batches) for truth, fold, batches in by_fold]
         self._null_loss = float(np.mean(null_losses))
         self.tables = {
-            model: self._table([fold.predictions[model] for fold in results]) for model in results[0].predictions
+            model: self._table([fold.predictions[model] for fold in results if model in fold.predictions])
+            for model in results[0].predictions
         }
 
     def _table(self, predictions: Sequence[NDArray]) -> pd.DataFrame:
-        folds = zip(self._truths, predictions, self.results, self._batches, strict=True)
+        """The metrics of all the folds, or of the first ones."""
+        folds = zip(self._truths, predictions, self.results, self._batches, strict=False)
         return pd.DataFrame(
             truth.metrics(one, fold.null_prediction, self._null_loss, batches) for truth, one, fold, batches in folds
         )
@@ -51,14 +57,43 @@ class Evaluation:
         interval = nadeau_bengio_interval(table[metric].to_numpy(), self.folds)
         return self.design.outcome.bound_interval(metric, interval, self.design.subjects)
 
+    def _gain(self, table: pd.DataFrame, over: pd.DataFrame) -> Interval:
+        """The paired difference, on the folds that both have."""
+        return nadeau_bengio_interval((table[self.metric] - over[self.metric]).to_numpy(), self.folds)
+
     def _compare(self, model: str, other: str) -> Comparison:
-        gains = self.tables[model][self.metric] - self.tables[other][self.metric]
         score = self._interval(self.tables[other], self.metric)
-        return Comparison(score, nadeau_bengio_interval(gains.to_numpy(), self.folds))
+        return Comparison(score, self._gain(self.tables[model], self.tables[other]))
 
     def scores(self) -> dict[str, Interval]:
         """The panel's, by metric."""
         return {metric: self._interval(self.tables[PANEL], metric) for metric in self.tables[PANEL]}
+
+    def all_features(self) -> Comparison:
+        return self._compare(PANEL, ALL_FEATURES)
+
+    def beats_chance(self) -> bool:
+        """Whether the features predict at all: by the panel's score, or by the model of all of them.
+
+        That model is tested by its correlation with what the design leaves of the outcome, which needs no estimate of
+        the folds' spread. Two samples meet twice in a cross-validation, each once as the other's teacher, and that at
+        most doubles the variance which chance gives the correlation (Bengio and Grandvalet, 2004).
+        """
+        design = self.design
+        terms = fixed_terms(design)
+        response = residualised(design.outcome.response(), terms)
+        correlations = []
+        for fold in self.results:
+            among = replace(design.take(fold.rows), covariates=design.covariates[fold.rows, :0], run_order=None)
+            predicted, observed = (
+                residualised(values - values.mean(0), fixed_terms(among))
+                for values in (fold.predictions[ALL_FEATURES], response[fold.rows])
+            )
+            lengths = np.linalg.norm(predicted) * np.linalg.norm(observed)
+            correlations.append((predicted * observed).sum() / lengths if lengths else 0)
+        independent = (len(design) if is_paired(design) else design.n_subjects) - self.folds * len(design.batch_masks())
+        z = np.mean(correlations) * np.sqrt(max(independent, 0) / 2)
+        return bool(z > _BEYOND_CHANCE_Z or self.scores()[self.metric].low > design.outcome.chance)
 
     def baselines(self) -> dict[str, Comparison]:
         return {name: self._compare(PANEL, name) for name in BASELINES[self.design.outcome.task]}
@@ -71,13 +106,14 @@ class Evaluation:
         return {"alone": alone, "with markers": self._interval(self.tables[WITH_MARKERS], self.metric), "gain": gain}
 
     def by_size(self, features: int) -> pd.DataFrame:
-        """The score of the best so many of `features`, with its interval."""
-        intervals: dict[int, Interval] = {}
+        """The score of the best so many of `features` with its interval, and its `cost`: what all of them add."""
+        rows: dict[int, dict[str, float]] = {}
         for index, size in enumerate(SIZES):
-            if min(size, features) not in intervals:
+            if min(size, features) not in rows:
                 table = self._table([fold.by_size[index] for fold in self.results])
-                intervals[min(size, features)] = self._interval(table, self.metric)
-        return pd.DataFrame(list(intervals.values()), pd.Index(intervals, name="size"))
+                cost = self._gain(self.tables[ALL_FEATURES], table).value
+                rows[min(size, features)] = self._interval(table, self.metric)._asdict() | {"cost": cost}
+        return pd.DataFrame(list(rows.values()), pd.Index(rows, name="size"))
 
     def by_fold(self) -> pd.DataFrame:
         return pd.DataFrame(

@@ -93,6 +93,12 @@ def search_limits(selection: "Selection") -> list[Finding]:
             f"Not every pair was tried: {paired.sum():,} of the {len(paired):,} features were paired with all others."
         )
         findings.append(Finding(Notice(text, "scan_all_pairs", False)))
+    if paired is not None and len(paired) > 1 and not paired.any() and selection.stop_reason == _SEARCH_COMPLETED:
+        text = (
+            "Only pairs with a promising feature in them were tried. Among all pairs, these samples are too few for "
+            "even a very strong one to stand out from chance."
+        )
+        findings.append(Finding(Notice(text, "scan_all_pairs", False)))
     if selection.stop_reason not in (None, _SEARCH_COMPLETED):
         findings.append(
             Finding(f"The search ended at a limit ({selection.stop_reason}), so there may be more markers.")

@@ -66,6 +66,9 @@ class SettingsUsed(TypedDict):
     is_paired: bool
     subjects: int
     size_is_chosen: bool
+    is_distilled: bool
+    max_panel: int | None
+    beats_chance: bool
 
 
 @dataclass(frozen=True)
@@ -79,16 +82,24 @@ class Study:
     scores : dict of Interval
         Cross-validated, by metric.
     markers : DataFrame
-        A row a feature, best first.
+        A row a feature: the panel, and then the others in the selector's order.
+    discoveries : list of str or None
+        The features that the search names at its false discovery rate. None for a method that states no rate.
     interactions : list of Interaction
     stability : float or None
         Nogueira's index of the folds' panels.
     model : Model
-        Fitted to all samples.
+        The panel's, fitted to all samples.
+    all_features : Interval
+        The cross-validated score of the model of all features: the ceiling that the panel is measured against.
+    gain_over_all_features : Interval
+        The panel's paired difference from that. It is usually a little below zero.
+    all_features_model : Model
     predictions : DataFrame
         A row a sample: held-out predictions, averaged over the repeats, then those of a validation cohort.
     by_size : DataFrame
-        The score of the best so many features: `value`, `low` and `high`, indexed by size.
+        The score of the best so many features: `value`, `low` and `high`, and its `cost`, which is how far it lies
+        below `all_features`. Indexed by size.
     baselines : dict of Comparison
     covariates : dict of Interval
         With covariates: the score of those `alone`, `with markers`, and the `gain`.
@@ -119,9 +130,13 @@ class Study:
     metric: str
     scores: dict[str, Interval]
     markers: pd.DataFrame
+    discoveries: list[str] | None
     interactions: list[Interaction]
     stability: float | None
     model: Model
+    all_features: Interval
+    gain_over_all_features: Interval
+    all_features_model: Model
     predictions: pd.DataFrame
     by_size: pd.DataFrame
     baselines: dict[str, Comparison]

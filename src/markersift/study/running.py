@@ -20,6 +20,7 @@ from markersift.prose import counted, examples
 from markersift.study.assembly import assemble
 from markersift.study.evaluation import Evaluation
 from markersift.study.procedure.selection import Method
+from markersift.study.recipe import MAX_PANEL
 from markersift.study.resampling.execution import execute
 from markersift.study.resampling.jobs import FinalFit, Job
 from markersift.study.resampling.plan import plan_folds
@@ -59,7 +60,7 @@ def conduct_study(
     notify: Notify,
 ) -> Study:
     """`run_study`, for a front end that holds its settings in a record. `notify` hears of each finding at once."""
-    method = Method.of(settings)
+    method = Method.of(settings, settings.max_panel)
     if settings.scheduler is None:
         find_device(method.device)
     training = TrainingCohort.of(cohort, settings)
@@ -95,15 +96,21 @@ def conduct_study(
         is_paired=is_paired(training.data.design),
         subjects=training.data.design.n_subjects,
         size_is_chosen=method.leaves_size_open,
+        is_distilled=method.is_distilled,
+        max_panel=settings.max_panel or (MAX_PANEL if method.leaves_size_open else None),
+        beats_chance=evaluation.beats_chance(),
     )
-    final = finished.fits[final_fit]
+    fits = finished.fits
+    if method.leaves_size_open and not used["beats_chance"]:
+        fits = {job: replace(fitted, panel=fitted.selected_only) for job, fitted in fits.items()}
+    final = fits[final_fit]
     study = assemble(training, inputs, final, evaluation, evaluation.permutation_test(shuffles), used, notices)
     if separate is not None:
         fallback = None
         if fallback_fit.columns is not None:
             shared = training.take_columns(fallback_fit.columns)
-            fitted = finished.fits[fallback_fit]
-            fallback = shared.model(fitted, shared.features(fitted.preparation), inputs)
+            fitted = fits[fallback_fit]
+            fallback = shared.model(fitted.preparation, fitted.panel, shared.features(fitted.preparation), inputs)
         study = _validated(study, separate, fallback, settings)
     for finding in study.findings:
         if finding not in early_findings:

@@ -8,6 +8,7 @@ from markersift.errors import InputError
 from markersift.model.settings import PredictSettings
 from markersift.options import option
 from markersift.prose import examples
+from markersift.study.recipe import MAX_PANEL
 
 METHODS = {"auto": "MarkerSelector", "lasso-path": "LassoPathSelector", "auxiliary-weight": "AuxiliaryWeightSelector"}
 """Each method's selector, by name, since the classes themselves would import PyTorch."""
@@ -65,6 +66,9 @@ class RankSettings(DesignSettings):
 class StudySettings(PredictSettings, RankSettings):
     """Everything that shapes a study, apart from its data."""
 
+    max_panel: int | None = option(
+        None, f"The most features that the panel may have, by default {MAX_PANEL}.", parse=int, metavar="N", least=1
+    )
     folds: int = option(5, "Of the cross-validation.", parse=int, metavar="N", least=2)
     repeats: int | None = option(
         None, "Of the cross-validation. By default 5, or 3 or 1 on larger tables.", parse=int, metavar="N", least=1
@@ -77,3 +81,6 @@ class StudySettings(PredictSettings, RankSettings):
     def __post_init__(self) -> None:
         RankSettings.__post_init__(self)
         PredictSettings.__post_init__(self)
+        if self.select is not None and self.max_panel is not None and self.select > self.max_panel:
+            text = f"--select {self.select} asks for more features than --max-panel {self.max_panel} allows."
+            raise InputError(text, option="max_panel")

@@ -19,7 +19,7 @@ from markersift.preprocess.step import Stage
 from markersift.preprocess.steps.filter import Filter, require_features
 
 if TYPE_CHECKING:
-    from markersift.study.procedure.fitting import FittedPanel
+    from markersift.study.procedure.fitting import Panel
 
 
 @dataclass(frozen=True)
@@ -66,18 +66,18 @@ class TrainingCohort:
             return Features(measured, cohort.annotations.reindex(cohort.X.columns))
         return Features(measured, preparation.peaks.table())
 
-    def model(self, fitted: "FittedPanel", features: Features, inputs: Inputs) -> Model:
+    def model(self, fitted: Preparation, panel: "Panel", features: Features, inputs: Inputs) -> Model:
         """The model of a fit to all samples. `inputs` describes all of the cohort's features."""
         outcome = self.data.design.outcome
-        preparation, needed = self.reading.then(fitted.preparation).restrict(fitted.panel)
+        preparation, needed = self.reading.then(fitted).restrict(panel.columns)
         return Model(
             target=self.audit.target,
             outcome=outcome.take(np.arange(0)),
             null_prediction=outcome.null_prediction(),
-            panel=features.names[fitted.preparation.features_of(fitted.panel)].tolist(),
+            panel=features.names[fitted.features_of(panel.columns)].tolist(),
             inputs=inputs.take(features.names[needed].tolist()),
             preparation=preparation,
             usual_values=UsualValues.of(features.data.X, needed, outcome.contrast().codes),
-            predictor=fitted.predictor,
+            predictor=panel.predictor,
             run_columns=self.audit.run_columns,
         )

@@ -10,6 +10,7 @@ from markersift.methods.search.pair_scan import scan_pairs
 from markersift.methods.search.scans import ScanResult, line_covariances, scan_curves, scan_partners
 from markersift.methods.search.terms import DISTANCE, LINE, MOST_FACTORS, NO_FACTOR, as_terms
 from markersift.methods.search.working_set import Family, WorkingSet
+from markersift.network.likelihoods.base import Likelihood
 from markersift.network.standard_scores import standardised
 
 # These carry the error rate, and must sum to one. How it is divided among them bears only on power.
@@ -37,8 +38,20 @@ _TRIPLE_MULTIPLICATIONS = 1e10
 _TRIPLE_OVERHEAD = 100
 _FEWEST_EXTENDED_PAIRS = 200
 _MOST_EXTENDED_PAIRS = 20_000
+# These save time. A scan of more multiplications than this, a few milliseconds' worth, must be within reach: a term
+# that explained all of the residual would have to pass by a margin. Real terms explain less, and the rarer kinds less.
+_CHEAP_MULTIPLICATIONS = 3e8
+_PAIR_MARGIN = 1.1
+_DISTANCE_PAIR_MARGIN = 1.4
+_TRIPLE_MARGIN = 1.4
+# Only saves time: a typical line's mean absolute value is taken from so many features.
+_SIZED_FEATURES = 64
 # Power: the best of a feature's curves has a higher z by chance than its one line, so this is taken off to compare.
 _CURVE_DISCOUNT = 1
+
+
+def _extended_pairs(affordable: float) -> int:
+    return int(np.clip(affordable, _FEWEST_EXTENDED_PAIRS, _MOST_EXTENDED_PAIRS))
 
 
 class FamilyScanner:
@@ -52,10 +65,11 @@ class FamilyScanner:
         The positions of the features that are not constant. Only those are scanned.
     """
 
-    def __init__(self, features: Features, working: WorkingSet, scan_all_pairs: bool) -> None:
+    def __init__(self, features: Features, working: WorkingSet, likelihood: Likelihood, scan_all_pairs: bool) -> None:
         self.varying = torch.as_tensor(np.flatnonzero(features.varies), device=features.device)
         self._features = features
         self._working = working
+        self._likelihood = likelihood
         self._scan_all_pairs = scan_all_pairs
         self._pair_scans = 0
         self._pairing_order: Tensor | None = None
@@ -101,17 +115,25 @@ class FamilyScanner:
     def scan_pairs_and_triples(
         self, residual: Tensor, rows: Tensor | None = None, with_distances: bool = True
     ) -> list[Family]:
-        """All pairs, then every feature as the third member of the best pairs."""
-        if len(self.varying) < 2 or self._pair_scans >= _MOST_PAIR_SCANS:
+        """All pairs, then every feature as the third member of the best pairs, as far as each is within reach."""
+        count = len(self.varying)
+        if count < 2 or self._pair_scans >= _MOST_PAIR_SCANS:
             return []
+        pair_count = count * min((count - 1) / 2, PAIRS_A_FEATURE)
+        is_due = self._scan_all_pairs or pair_count * residual.numel() <= _CHEAP_MULTIPLICATIONS
+        if not (is_due or self._margin(residual, 2, pair_count, PAIR_SHARE) >= _PAIR_MARGIN):
+            return []
+        with_distances &= is_due or self._margin(residual, 2, pair_count, DISTANCE_PAIR_SHARE) >= _DISTANCE_PAIR_MARGIN
         if rows is None:
             self._pair_scans += 1
         if self._pairing_order is None:
             self._pairing_order, self._fully_paired_count = self._plan_pairs(residual)
         features, scanned = self._on_rows(residual, rows)
 
-        cost_a_pair = len(self.varying) * (features.samples + _TRIPLE_OVERHEAD) * len(scanned)
-        extended = int(np.clip(_TRIPLE_MULTIPLICATIONS / cost_a_pair, _FEWEST_EXTENDED_PAIRS, _MOST_EXTENDED_PAIRS))
+        cost_a_pair = count * (features.samples + _TRIPLE_OVERHEAD) * len(scanned)
+        extended = _extended_pairs(_TRIPLE_MULTIPLICATIONS / cost_a_pair)
+        if self._margin(residual, 3, min(extended, pair_count) * count, TRIPLE_SHARE) < _TRIPLE_MARGIN:
+            extended = _extended_pairs(_CHEAP_MULTIPLICATIONS / cost_a_pair)
         pairs, distance_pairs = scan_pairs(
             features,
             scanned,
@@ -134,6 +156,13 @@ class FamilyScanner:
         curves = scan_curves(self._features, residual, leaders, _CANDIDATES)
         products = scan_partners(self._features, residual, self._anchors(), leaders, (LINE, DISTANCE), _CANDIDATES)
         return [Family(curves, _REFINING_SHARE), Family(products, _REFINING_SHARE)]
+
+    def _margin(self, residual: Tensor, factors: int, tried: float, share: float) -> float:
+        """The largest z that a product of typical features could have, over the z that its family must reach."""
+        sized = self.varying[:: len(self.varying) // _SIZED_FEATURES + 1]
+        mean_size = float(self._features.form(LINE, sized).abs().mean(1).median())
+        largest_z = self._likelihood.largest_z(residual, mean_size**factors)
+        return largest_z / self._working.z_to_pass(tried, share, factors, len(residual))
 
     def _on_rows(self, residual: Tensor, rows: Tensor | None) -> tuple[Features, Tensor]:
         if rows is None:

@@ -20,10 +20,12 @@ from markersift.methods.search.features import Features
 from markersift.methods.search.importance import path_importance
 from markersift.methods.search.linear_model import fit_terms
 from markersift.methods.search.network_correction import correct_with_network
+from markersift.methods.search.portable import portable_terms
 from markersift.methods.search.terms import LINE, as_terms
 from markersift.methods.search.working_set import MOST_NONLINEAR_TERMS, Family, WorkingSet
 from markersift.network.likelihoods import LIKELIHOODS
 from markersift.progress import Progress
+from markersift.units import Term
 
 # These save time: the rounds of a search, the refinements after each, and the network's lines and its other inputs.
 _MOST_ROUNDS = 16
@@ -60,11 +62,15 @@ class SearchSettings:
 
 
 class SearchResult(NamedTuple):
-    """Arrays have the shape (features,). `fully_paired` marks the features that were tried with every other."""
+    """Arrays have the shape (features,). `fully_paired` marks the features that were tried with every other.
+
+    `terms` are the admitted curves and products.
+    """
 
     importances: NDArray
     q_values: NDArray
     interactions: list[tuple[int, ...]]
+    terms: list[Term]
     fully_paired: NDArray
     varies: NDArray
     stop_reason: str
@@ -83,7 +89,7 @@ class _Search:
         self.random = random
         self.targets = torch.as_tensor(self.design.outcome.targets(), device=features.device)
         self.working = WorkingSet(features, self.design, settings.fdr)
-        self.scanner = FamilyScanner(features, self.working, settings.scan_all_pairs)
+        self.scanner = FamilyScanner(features, self.working, self.likelihood, settings.scan_all_pairs)
         self.signals = as_terms(torch.empty(0, dtype=torch.long, device=features.device))
         self.network_is_due = False
         self.model = fit_terms(self.working.fixed, self.design.outcome, self.targets)
@@ -104,7 +110,7 @@ class _Search:
                 return "the working set is full"
         return "round limit"
 
-    def result(self, stop_reason: str) -> SearchResult:
+    def result(self, X: NDArray, stop_reason: str) -> SearchResult:
         """Rank the features, and report on the working set."""
         response = self.likelihood.least_squares_response(self.targets)
         fixed = self.working.fixed
@@ -116,6 +122,7 @@ class _Search:
             importances=importance.features,
             q_values=q_values(self.working, line_z, line_tests),
             interactions=interactions(self.working, importance.terms, self.model.z[len(fixed) :].tolist()),
+            terms=portable_terms(X, self.working.nonlinear),
             fully_paired=self.scanner.fully_paired(),
             varies=self.features.varies,
             stop_reason=stop_reason,
@@ -201,4 +208,4 @@ def search(
     """
     state = _Search(Features(X, device, adjuster(design)), design, settings, random)
     stop_reason = state.run(progress)
-    return state.result(stop_reason)
+    return state.result(X, stop_reason)

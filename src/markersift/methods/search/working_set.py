@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.special import ndtri
 from torch import Tensor
 
 from markersift.design import Design
@@ -120,6 +121,12 @@ class WorkingSet:
         if passing:
             self._add(terms[:passing], candidates.columns[rows[:passing]])
         return passing
+
+    def z_to_pass(self, tried: float, share: float, new_features: int, outputs: int) -> float:
+        """The z that the best term of a family would need now, if it tried so many terms and had that `share`."""
+        tests = max(tried, 1) * outputs * self.effective_rescans / share
+        limit = self.fdr * (len(self.discoveries) + new_features) / new_features
+        return float(-ndtri(limit / (2 * tests)))
 
     def _count_rescan(self, residual: Tensor) -> None:
         """A changed residual gives chance a new try."""

@@ -71,6 +71,13 @@ class Likelihood(ABC):
         """
         return residuals
 
+    def largest_z(self, residual: Tensor, mean_size: float) -> float:
+        """About the z of a standardised term that explained all of a residual (outputs, samples).
+
+        `mean_size` is the mean of the term's absolute values.
+        """
+        return residual.shape[1] ** 0.5
+
     def correction_scale(self, outputs: Tensor, targets: Tensor) -> float:
         """What to divide outputs and targets by, for a network that learns to correct those outputs."""
         return 1.0

@@ -53,6 +53,10 @@ class Multinomial(Likelihood):
     def residual(self, outputs: Tensor, targets: Tensor) -> Tensor:
         return standardised(targets - probabilities(outputs))
 
+    def largest_z(self, residual: Tensor, mean_size: float) -> float:
+        """A term can at best have each residual's sign, and samples that are fitted well already add nothing."""
+        return mean_size * float(residual.abs().sum(1).max()) / residual.shape[1] ** 0.5
+
     def choose_loss(self, class_loss: Loss) -> Loss:
         return class_loss
 

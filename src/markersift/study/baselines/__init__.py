@@ -5,30 +5,36 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn import config_context
 
 from markersift.adjustment import fixed_terms, residualised
 from markersift.design import Design
 from markersift.outcomes.classes import Classes
 from markersift.outcomes.number import Number
 from markersift.study.baselines import classes, number
+from markersift.study.baselines.forest import forest
 from markersift.study.procedure.selection import can_learn_from
+from markersift.study.recipe import FOREST
 
 Baseline = Callable[[NDArray, Design, NDArray, np.random.Generator], NDArray]
 """From training columns, their design and test columns, to predictions of shape (test samples, outputs)."""
 
 BASELINES: dict[str, dict[str, Baseline]] = {
-    Classes.task: {"F test": classes.f_test, "L1": classes.l1, "random forest": classes.forest},
-    Number.task: {"F test": number.f_test, "L1": number.l1, "random forest": number.forest},
+    Classes.task: {"F test": classes.f_test, "L1": classes.l1, FOREST: forest},
+    Number.task: {"F test": number.f_test, "L1": number.l1, FOREST: forest},
 }
 
 
-def baseline_predictions(Z: NDArray, design: Design, test: NDArray, random: np.random.Generator) -> dict[str, NDArray]:
-    """Every baseline's predictions for the prepared test samples."""
-    baselines = BASELINES[design.outcome.task]
+def baseline_predictions(
+    Z: NDArray, design: Design, test: NDArray, random: np.random.Generator, with_forest: bool = True
+) -> dict[str, NDArray]:
+    """The baselines' predictions for the prepared test samples."""
+    baselines = {name: one for name, one in BASELINES[design.outcome.task].items() if with_forest or name != FOREST}
     if not (Z.shape[1] and can_learn_from(design)):
         return dict.fromkeys(baselines, np.tile(design.outcome.null_prediction(), (len(test), 1)))
     # They learn from what the design leaves, or they would win by a batch or an age that the panel may not use.
     Z = residualised(Z, fixed_terms(design))
-    # A solver that stops at its iteration limit, or a column without variance, is no news to the user.
-    with warnings.catch_warnings(action="ignore"):
+    # A solver that stops at its iteration limit, or a column without variance, is no news to the user. The checks of
+    # input would take longer than many of the small fits.
+    with warnings.catch_warnings(action="ignore"), config_context(assume_finite=True, skip_parameter_validation=True):
         return {name: baseline(Z, design, test, random) for name, baseline in baselines.items()}

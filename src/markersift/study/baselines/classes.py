@@ -2,20 +2,19 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import f_classif
-from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 
 from markersift.adjustment import for_testing
 from markersift.design import Design
-from markersift.study.baselines.shared import L1_TOLERANCE, best_by_single_tests, forest_parameters, largest_gradient
+from markersift.study.baselines.logistic_path import logistic_path
+from markersift.study.baselines.shared import best_by_single_tests, largest_gradient
 from markersift.study.procedure.selection import splits_of
-from markersift.study.recipe import INNER_FOLDS
+from markersift.study.recipe import L1_FOLDS
 
 # Shares of the strength at which the first feature enters. Each is half the last, down to about 1/400.
 _STRENGTHS = 0.5 ** np.arange(0.5, 9)
-# liblinear penalises the intercept too, and scaling it makes that negligible.
-_SOLVER = {"solver": "liblinear", "tol": L1_TOLERANCE, "intercept_scaling": 10, "random_state": 0}
+# Only saves time: the path ends when so many strengths in a row have predicted worse than the best.
+_PATIENCE = 3
 
 
 def f_test(Z: NDArray, design: Design, test: NDArray, random: np.random.Generator) -> NDArray:
@@ -23,40 +22,41 @@ def f_test(Z: NDArray, design: Design, test: NDArray, random: np.random.Generato
     return best_by_single_tests(f_classif(for_testing(Z, design), design.outcome.values)[0], Z, design, test)
 
 
+def _best_of_path(
+    columns: NDArray, is_case: NDArray, strengths: NDArray, splits: list[tuple[NDArray, NDArray]]
+) -> int:
+    """The position of the strength with the least Brier score on the inner folds."""
+    paths = [
+        logistic_path(columns.take(training, 1), is_case[training], columns.take(held_out, 1), strengths)
+        for training, held_out in splits
+    ]
+    truths = [is_case[held_out] for _, held_out in splits]
+    losses: list[float] = []
+    for by_split in zip(*paths, strict=True):
+        losses.append(sum(np.square(one - truth).mean() for one, truth in zip(by_split, truths, strict=True)))
+        if len(losses) - 1 - np.argmin(losses) >= _PATIENCE:
+            break
+    return int(np.argmin(losses))
+
+
 def _l1_against_the_rest(
-    Z: NDArray, is_case: NDArray, test: NDArray, inverse_strengths: NDArray, splits: list[tuple[NDArray, NDArray]]
+    columns: NDArray, is_case: NDArray, test: NDArray, strengths: NDArray, splits: list[tuple[NDArray, NDArray]]
 ) -> NDArray:
     """One class's probabilities. A class too rare to be on both sides of an inner split gets its share."""
     usable = [split for split in splits if all(np.ptp(is_case[side]) for side in split)]
     if not usable:
-        return np.full(len(test), is_case.mean())
-    # C weighs the summed loss, so the same penalty on the mean loss takes a larger C in a smaller sample.
-    inner_share = np.mean([len(training) for training, _ in usable]) / len(Z)
-    tuned = LogisticRegressionCV(
-        Cs=inverse_strengths / inner_share,
-        l1_ratios=(1,),
-        cv=usable,
-        scoring="neg_brier_score",
-        use_legacy_attributes=False,
-        **_SOLVER,
-    ).fit(Z, is_case)
-    model = LogisticRegression(C=tuned.C_ * inner_share, l1_ratio=1, **_SOLVER)
-    return model.fit(Z, is_case).predict_proba(test)[:, 1]
+        return np.full(test.shape[1], is_case.mean())
+    best = _best_of_path(columns, is_case, strengths, usable)
+    *_, probabilities = logistic_path(columns, is_case, test, strengths[: best + 1])
+    return probabilities
 
 
 def l1(Z: NDArray, design: Design, test: NDArray, random: np.random.Generator) -> NDArray:
     """Logistic regression of each class against the rest, with an L1 penalty that inner folds tune."""
     targets = design.outcome.targets().astype(float)
-    inverse_strengths = 1 / (_STRENGTHS * largest_gradient(Z, targets))
-    splits = splits_of(design, INNER_FOLDS, random)
-    columns = [_l1_against_the_rest(Z, is_case, test, inverse_strengths, splits) for is_case in targets]
-    probabilities = np.column_stack([1 - columns[0], columns[0]] if len(columns) == 1 else columns)
+    strengths = _STRENGTHS * largest_gradient(Z, targets)
+    splits = splits_of(design, L1_FOLDS, random)
+    columns = np.ascontiguousarray(Z.T, dtype=np.float32)
+    by_class = [_l1_against_the_rest(columns, is_case, test.T, strengths, splits) for is_case in targets]
+    probabilities = np.column_stack([1 - by_class[0], by_class[0]] if len(by_class) == 1 else by_class)
     return probabilities / probabilities.sum(1, keepdims=True)
-
-
-def forest(Z: NDArray, design: Design, test: NDArray, random: np.random.Generator) -> NDArray:
-    """A random forest on all features."""
-    model = RandomForestClassifier(**forest_parameters(len(Z), random)).fit(Z, design.outcome.values)
-    probabilities = np.zeros((len(test), len(design.outcome.levels.names)))
-    probabilities[:, model.classes_] = model.predict_proba(test)
-    return probabilities

@@ -2,15 +2,14 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.ensemble import RandomForestRegressor
 from sklearn.feature_selection import f_regression
 from sklearn.linear_model import LassoCV
 
 from markersift.adjustment import for_testing
 from markersift.design import Design
-from markersift.study.baselines.shared import L1_TOLERANCE, best_by_single_tests, forest_parameters, largest_gradient
+from markersift.study.baselines.shared import L1_TOLERANCE, best_by_single_tests, largest_gradient
 from markersift.study.procedure.selection import splits_of
-from markersift.study.recipe import INNER_FOLDS
+from markersift.study.recipe import L1_FOLDS
 
 # Shares of the strength at which the first feature enters. Each is half the last, down to just past glmnet's 1/100.
 _STRENGTHS = 0.5 ** np.arange(0.5, 8)
@@ -23,12 +22,6 @@ def f_test(Z: NDArray, design: Design, test: NDArray, random: np.random.Generato
 
 def l1(Z: NDArray, design: Design, test: NDArray, random: np.random.Generator) -> NDArray:
     """The LASSO, with a strength that inner folds tune."""
-    strengths = _STRENGTHS * largest_gradient(Z, design.outcome.values[None]) / len(Z)
-    model = LassoCV(alphas=strengths, cv=splits_of(design, INNER_FOLDS, random), tol=L1_TOLERANCE, random_state=0)
-    return model.fit(Z, design.outcome.values).predict(test)[:, None]
-
-
-def forest(Z: NDArray, design: Design, test: NDArray, random: np.random.Generator) -> NDArray:
-    """A random forest on all features."""
-    model = RandomForestRegressor(**forest_parameters(len(Z), random))
+    strengths = _STRENGTHS * largest_gradient(Z, design.outcome.values[None])
+    model = LassoCV(alphas=strengths, cv=splits_of(design, L1_FOLDS, random), tol=L1_TOLERANCE, random_state=0)
     return model.fit(Z, design.outcome.values).predict(test)[:, None]

@@ -1,6 +1,5 @@
 """Training samples, prepared and ranked."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,7 +9,6 @@ from numpy.typing import NDArray
 from markersift.design import Design
 from markersift.preprocess.dataset import Dataset
 from markersift.preprocess.pipeline import Preparation
-from markersift.study.procedure.predictors import fit_linear, fit_networks
 from markersift.study.procedure.selection import Method, Selection, select
 
 
@@ -30,18 +28,3 @@ class RankedSamples:
         preparation, prepared = Preparation.fit(data)
         selection = select(method.selector, prepared, random)
         return cls(prepared.X, data.design, method, preparation, selection)
-
-    def predict_by_size(
-        self, test: NDArray, sizes: Sequence[int], is_network: bool, random: np.random.Generator
-    ) -> NDArray:
-        """Predictions of shape (sizes, samples, outputs) for prepared `test` samples, from the best so many columns."""
-        best = self.selection.order[: max(sizes)]
-        sizes = [min(size, len(best)) for size in sizes]
-        Z = self.Z[:, best]
-        test = test[:, best]
-        if is_network and len(best):
-            predictors = fit_networks(Z, self.design, sizes, self.method.device, random)
-        else:
-            predictors = [fit_linear(Z[:, :size], self.design) for size in sizes]
-        pairs = zip(predictors, sizes, strict=True)
-        return np.array([predictor.predict(test[:, :size], self.design.outcome) for predictor, size in pairs])

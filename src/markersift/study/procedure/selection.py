@@ -13,11 +13,14 @@ import markersift
 from markersift.adjustment import fixed_terms, for_testing
 from markersift.design import Design
 from markersift.errors import InputError
+from markersift.matrices import varying_columns
 from markersift.outcomes import outcome_of
 from markersift.preprocess.dataset import Dataset
 from markersift.selectors.base import FEWEST_SAMPLES, Selector
 from markersift.selectors.marker import MarkerSelector
+from markersift.study.recipe import MAX_PANEL
 from markersift.study.settings import METHODS, RankSettings
+from markersift.units import Term
 
 # scikit-learn's own default, for a selector that does not say how many folds it wants.
 _USUAL_FOLDS = 5
@@ -25,13 +28,14 @@ _USUAL_FOLDS = 5
 
 @dataclass(frozen=True)
 class Method:
-    """An unfitted selector, and where it and the panel's networks compute."""
+    """An unfitted selector, where it computes, and the user's limit on a panel's size."""
 
     selector: Any
     device: str
+    max_panel: int | None = None
 
     @classmethod
-    def of(cls, settings: RankSettings) -> Self:
+    def of(cls, settings: RankSettings, max_panel: int | None = None) -> Self:
         """The selector that the settings name, or a copy of the one that they hold."""
         if isinstance(settings.method, str):
             selector = getattr(markersift, METHODS[settings.method])(settings.select)
@@ -42,14 +46,25 @@ class Method:
         if settings.scan_all_pairs:
             selector.set_params(scan_all_pairs=True)
         if not isinstance(selector, Selector):
-            return cls(selector, settings.device or "cpu")
+            return cls(selector, settings.device or "cpu", max_panel)
         device = settings.device or selector.device
-        return cls(selector.set_params(device=device, verbose=0), device)
+        return cls(selector.set_params(device=device, verbose=0), device, max_panel)
 
     @property
     def leaves_size_open(self) -> bool:
         """Whether the study chooses the panel's size. A given count, or another library's selection, stands."""
         return isinstance(self.selector, Selector) and self.selector.n_features_to_select is None
+
+    @property
+    def is_distilled(self) -> bool:
+        """Whether the study chooses the panel's features too. Otherwise they are the head of the selector's ranking."""
+        return self.leaves_size_open and isinstance(self.selector, MarkerSelector)
+
+    def largest_panel(self, selection: "Selection") -> int:
+        """The most features that a panel may have."""
+        if self.leaves_size_open:
+            return self.max_panel or MAX_PANEL
+        return min(selection.size, self.max_panel or selection.size)
 
 
 @dataclass(frozen=True)
@@ -77,6 +92,10 @@ class Selection:
     interactions: Sequence[tuple[int, ...]] = ()
     fully_paired: NDArray | None = None
     stop_reason: str | None = None
+
+    def led_by(self, panel: NDArray) -> Self:
+        """The same with a panel's columns at the head of the order."""
+        return replace(self, order=np.r_[panel, self.order[~np.isin(self.order, panel)]])
 
 
 def can_learn_from(design: Design) -> bool:
@@ -156,3 +175,17 @@ def select(unfitted: Any, prepared: Dataset[Design], random: np.random.Generator
         fully_paired=getattr(selector, "fully_paired_", None),
         stop_reason=getattr(selector, "stop_reason_", None),
     )
+
+
+def terms_for(selection: Selection, Z: NDArray, design: Design, most: int, random: np.random.Generator) -> list[Term]:
+    """The curves and products that a panel's model may use.
+
+    Only the default selector names them. Another's best features, up to `most`, are searched for them.
+    """
+    if isinstance(selection.selector, MarkerSelector):
+        return selection.selector.terms_
+    best = selection.order[: min(selection.size, most)]
+    if not varying_columns(Z[:, best]).any():
+        return []
+    terms = select(MarkerSelector(n_jobs=1), Dataset(Z[:, best], design), random).selector.terms_
+    return [[curve._replace(feature=int(best[curve.feature])) for curve in term] for term in terms]

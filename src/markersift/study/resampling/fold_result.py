@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 PANEL = "markersift"
 """The name of the panel's own predictions among those of the other models."""
+ALL_FEATURES = "all features"
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,8 @@ class FoldResult:
     null_prediction : ndarray of shape (outputs,)
         That of the training samples.
     predictions : dict of ndarray of shape (held out, outputs)
-        By model: the panel's and, unless the outcome was shuffled, the baselines' and the covariates'.
+        By model: the panel's and, unless the outcome was shuffled, those of all features, the baselines and the
+        covariates. Only the first repeat has the forest's.
     by_size : ndarray of shape (sizes, held out, outputs)
         From the best so many features. Empty if the outcome was shuffled.
     panel : ndarray of shape (panel,)

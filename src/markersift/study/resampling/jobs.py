@@ -16,10 +16,10 @@ from markersift.network.runtime import computing
 from markersift.preprocess.dataset import Dataset
 from markersift.study.baselines import baseline_predictions
 from markersift.study.covariates import covariate_predictions
-from markersift.study.procedure.fitting import FittedPanel, fit_panel
+from markersift.study.procedure.fitting import FittedPanel, Procedure
 from markersift.study.procedure.selection import Method
 from markersift.study.recipe import SIZES
-from markersift.study.resampling.fold_result import PANEL, FoldResult
+from markersift.study.resampling.fold_result import ALL_FEATURES, PANEL, FoldResult
 
 UNSHUFFLED = 0
 # Thread limits belong to a process, so a worker with several threads takes its jobs in turn.
@@ -47,7 +47,7 @@ class FinalFit:
     def run(self, data: Dataset[Design], method: Method) -> FittedPanel:
         if self.columns is not None:
             data = data.take_columns(np.array(self.columns))
-        return fit_panel(data, method, _stream(self.seed, UNSHUFFLED, _Purpose.FITTING, 0))[0]
+        return Procedure(data, method, _stream(self.seed, UNSHUFFLED, _Purpose.FITTING, 0)).fitted()
 
 
 @dataclass(frozen=True)
@@ -76,25 +76,28 @@ class Fold:
         random = _stream(self.seed, self.shuffle, _Purpose.FITTING, self.split + 1)
         # Someone who was seen at several sites is kept out of training whenever one of those is tested.
         is_training = ~np.isin(data.design.subjects, data.design.subjects[held_out])
-        fitted, ranked = fit_panel(data.take(is_training), method, random)
-        test = fitted.preparation.apply(data.take(held_out))
-        is_network = fitted.predictor.kind == "network"
-        predictions = {PANEL: fitted.predictor.predict(test.X[:, fitted.panel], ranked.design.outcome)}
+        procedure = Procedure(data.take(is_training), method, random)
+        ranked = procedure.ranked
+        design = ranked.design
+        test = ranked.preparation.apply(data.take(held_out))
+        predictions = {PANEL: procedure.panel.predict(test.X, design)}
         by_size = np.empty(0)
         if self.shuffle == UNSHUFFLED:
-            predictions |= baseline_predictions(ranked.Z, ranked.design, test.X, random)
-            by_size = ranked.predict_by_size(test.X, SIZES, is_network, random)
-            if data.design.covariates.shape[1]:
-                predictions |= covariate_predictions(fitted, ranked, test, random)
+            predictions[ALL_FEATURES] = procedure.all_features().predict(test.X, design)
+            is_first_repeat = self.split < self.folds
+            predictions |= baseline_predictions(ranked.Z, design, test.X, random, with_forest=is_first_repeat)
+            by_size = np.array([procedure.of_size(size).predict(test.X, design) for size in SIZES])
+            if design.covariates.shape[1]:
+                predictions |= covariate_predictions(procedure, test)
         return FoldResult(
             rows=np.flatnonzero(held_out),
             truth=test.design.outcome.values,
-            null_prediction=ranked.design.outcome.null_prediction(),
+            null_prediction=design.outcome.null_prediction(),
             predictions=predictions,
             by_size=by_size,
-            panel=fitted.preparation.keys_of(fitted.panel),
-            is_network=is_network,
-            interactions=[fitted.preparation.keys_of(np.array(one)) for one in fitted.selection.interactions],
+            panel=ranked.preparation.keys_of(procedure.panel.columns),
+            is_network=procedure.panel.predictor.kind == "network",
+            interactions=[ranked.preparation.keys_of(np.array(one)) for one in ranked.selection.interactions],
         )
 
 

@@ -1,0 +1,160 @@
+"""The model of a few features that follows the teacher best.
+
+With more features than samples, many panels repeat the teacher's scores on the training samples, and most of them do
+so by chance. So the student must follow it on those samples with noise added to every feature. That needs no
+simulation: it is a ridge penalty which pulls towards the teacher's own slopes and not towards zero.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.extmath import randomized_svd
+
+from markersift.methods.panel.fit import Fit
+from markersift.methods.panel.forward import ForwardSelection
+from markersift.methods.panel.hidden import hidden_units
+from markersift.methods.panel.members import MOST_SCREENED
+from markersift.methods.panel.ridge import ridge_path
+from markersift.methods.panel.table import TINY, Split, Table, largest
+
+# The share of the teacher's errors that the student gets to see. The rest would be learned as noise.
+_ERROR_SHARE = 0.25
+# A typical feature gets noise of this variance. Each gets it in proportion to what the table's main factors leave of
+# it, since what many features share is measured well. A few samples or features can show only a few factors.
+_NOISE = 1.0
+_MOST_FACTORS = 20
+_VALUES_A_FACTOR = 5
+# Where the factors leave less than this of a typical feature, as in smooth spectra, all the noise shrinks with it.
+_TYPICAL_UNIQUENESS = 0.15
+_LEAST_NOISE = 1e-4
+# Two features are copies if they differ by less than this share of a typical feature's noise: r above 0.98, as a rule.
+_COPY_SHARE = 0.04
+# The hidden layer's penalty, in the units of `ridge`.
+_HIDDEN_PENALTY = 1.0
+# A term whose features are all in the panel is nearly free, but must not pass a much better feature.
+_LEAST_COST = 0.5
+# Saves time: the panel is chosen among so many features by each of two merits.
+_POOL = 600
+
+
+class Sizes(NamedTuple):
+    """Linear students on 1, 2, … features: `scores` (sizes, outputs, samples), and the variance `explained`, (sizes,)."""
+
+    scores: NDArray
+    explained: NDArray
+
+
+def column_noise(table: Table, random: np.random.Generator) -> NDArray:
+    """The variance of the noise that each column gets, of shape (columns,)."""
+    factors = min(_MOST_FACTORS, min(table.columns.shape) // _VALUES_A_FACTOR)
+    uniqueness = table.variances
+    if factors:
+        seed = int(random.integers(2**31))
+        loadings, spreads, _ = randomized_svd(table.whole.adjusted(table.columns), factors, n_iter=1, random_state=seed)
+        uniqueness = uniqueness - np.square(loadings * spreads).sum(1) / table.columns.shape[1]
+    noise = _NOISE * uniqueness / max(uniqueness.mean(), _TYPICAL_UNIQUENESS)
+    return noise.clip(_LEAST_NOISE).astype(np.float32)
+
+
+class Lesson:
+    """What a student learns from in one split: the teacher's adjusted `scores` and its `slopes` (outputs, columns)."""
+
+    def __init__(self, table: Table, split: Split, scores: NDArray, slopes: NDArray, noise: NDArray) -> None:
+        self._table = table
+        self._split = split
+        self._noise = noise
+        self._own_shares = noise * np.square(slopes).sum(0)
+        self._soft_targets = self.softened(scores)
+        self._covariances = split.covariances(self._soft_targets) + noise[:, None] * slopes.T
+
+    def softened(self, scores: NDArray) -> NDArray:
+        """The teacher's scores (outputs, samples), moved a little towards the outcome."""
+        return scores + _ERROR_SHARE * (self._split.targets - scores)
+
+    def order(self, most: int) -> NDArray:
+        """Up to `most` features, by forward selection. A term brings all its features, and copies enter once."""
+        table = self._table
+        lines = self._promising(max(_POOL, most))
+        pool = np.r_[lines, np.arange(table.n_features, len(table.columns))]
+        steps = min(most, len(lines)) + len(table.terms)
+        columns = self._split.fitted(table.columns[pool])
+        selection = ForwardSelection(columns, self._covariances[pool], self._noise[pool], steps)
+        copy_limit = _COPY_SHARE * self._noise.mean()
+
+        entered: list[int] = []
+        costs = np.ones(len(pool), np.float32)
+        line_costs, term_costs = np.split(costs, [len(lines)])
+        while len(entered) < most:
+            lacking = [sorted(members.difference(entered)) for members in table.members]
+            term_costs[:] = [max(len(new), _LEAST_COST) if len(entered + new) <= most else np.inf for new in lacking]
+            worth = selection.gains() / costs
+            best = int(worth.argmax())
+            if not worth[best] > 0:
+                break
+            unshared = selection.add(best)
+            if best >= len(lines):
+                entered += lacking[best - len(lines)]
+                line_costs[lines.searchsorted(lacking[best - len(lines)])] = _LEAST_COST
+                continue
+            line_costs[unshared[: len(lines)] < copy_limit] = np.inf
+            if lines[best] not in entered:
+                entered.append(int(lines[best]))
+        return np.array(entered, dtype=int)
+
+    def by_size(self, features: NDArray, most: int) -> Sizes:
+        """The students on the first so many of some features, up to `most`. One Cholesky factor gives them all."""
+        features = features[:most]
+        entry = {feature: size for size, feature in enumerate(features.tolist(), 1)}
+        columns = self._columns_of(features)
+        needed = np.array([max(entry[feature] for feature in self._table.features_in(one)) for one in columns])
+        by_need = np.argsort(needed, kind="stable")
+        columns = columns[by_need]
+
+        whitening = np.linalg.inv(np.linalg.cholesky(self._covariance(columns)))
+        loadings = whitening @ self._covariances[columns]
+        is_within = needed[by_need] <= np.arange(1, most + 1)[:, None]
+        slopes = (is_within[:, None, :] * loadings.T) @ whitening
+        return Sizes(slopes.astype(np.float32) @ self._table.columns[columns], is_within @ np.square(loadings).sum(1))
+
+    def linear(self, features: NDArray) -> Fit:
+        """The student on some features' lines, and on the terms that need no others."""
+        columns = self._columns_of(features)
+        slopes = np.linalg.solve(self._covariance(columns), self._covariances[columns]).T.astype(np.float32)
+        return Fit(columns, slopes, slopes @ self._table.columns[columns])
+
+    def curved(self, linear: Fit, directions: NDArray) -> Fit:
+        """A linear student with a hidden layer, which learns what it misses of the teacher."""
+        table = self._table
+        sizes = np.sqrt(np.square(linear.slopes).sum(0))
+        relevance = np.zeros(table.n_features)
+        for column, size in zip(linear.columns, sizes, strict=True):
+            relevance[table.features_in(column)] += size
+        inputs = largest(relevance, min(np.count_nonzero(relevance), MOST_SCREENED))
+        units = hidden_units(table, self._split, inputs, relevance[inputs], directions)
+
+        line_scales = np.sqrt(sizes / max(sizes.sum(), TINY))
+        scales = np.r_[line_scales, np.full(len(units.values), units.scale)].astype(np.float32)
+        columns = np.vstack([table.columns[linear.columns], units.values])
+        missed = self._split.fitted(self._soft_targets - linear.scores)
+        coefficients = ridge_path(self._split.fitted(columns) * scales[:, None], missed, [_HIDDEN_PENALTY])[0] * scales
+        slopes, unit_weights = np.split(coefficients, [len(sizes)], axis=-1)
+        scores = linear.scores + coefficients @ columns
+        return Fit(linear.columns, linear.slopes + slopes, scores, (units.layer,), (unit_weights,))
+
+    def _promising(self, count: int) -> NDArray:
+        """The features that a panel is chosen among, in ascending order."""
+        table = self._table
+        alone = np.square(self._covariances).sum(1) / (table.variances + self._noise)
+        # Those that show most alone may all be of one cluster, which those with the teacher's largest slopes are not.
+        by_merit = [largest(merit[: table.n_features], count) for merit in (alone, self._own_shares)]
+        return np.unique(np.concatenate([*by_merit, *map(list, table.members)]))
+
+    def _columns_of(self, features: NDArray) -> NDArray:
+        known = set(features.tolist())
+        terms = [self._table.n_features + term for term, members in enumerate(self._table.members) if members <= known]
+        return np.array([*features, *terms], dtype=int)
+
+    def _covariance(self, columns: NDArray) -> NDArray:
+        values = self._split.fitted(self._table.columns[columns]).astype(float)
+        return values @ values.T / self._split.size + np.diag(self._noise[columns])

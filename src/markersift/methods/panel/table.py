@@ -1,0 +1,101 @@
+"""The training samples as the teacher and the student see them, and their splits."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from markersift.adjustment import fixed_terms
+from markersift.design import Design
+from markersift.units import Term, term_values
+
+TINY = 1e-12
+"""Only keeps a constant column or a perfect fit from a division by zero."""
+
+# A fixed term with less of its spread than this in a split's training samples is absent from them.
+_RANK_TOLERANCE = 1e-5
+
+
+class Table:
+    """Standardised features Z (samples, features), and terms made of them, as *columns* to fit an outcome to.
+
+    Attributes
+    ----------
+    columns : ndarray of shape (columns, samples)
+        The features, held within the outcome's `feature_limit`, and then the terms.
+    targets : ndarray of shape (outputs, samples)
+    fixed : ndarray of shape (fixed terms, samples)
+        Ones, and then the covariates, batches and drift.
+    members : list of set of int
+        The features in each term.
+    whole : Split
+        The one that trains on every sample.
+    variances : ndarray of shape (columns,)
+        What the fixed terms leave of each column's.
+    """
+
+    def __init__(self, Z: NDArray, design: Design, terms: Sequence[Term] = ()) -> None:
+        self.design = design
+        self.terms = terms
+        self.n_features = Z.shape[1]
+        self.members = [{curve.feature for curve in term} for term in terms]
+        self.columns = np.empty((self.n_features + len(terms), len(Z)), np.float32)
+        self.columns[self.n_features :] = term_values(terms, Z.T)
+        limit = design.outcome.feature_limit
+        np.clip(Z.T, -limit, limit, out=self.columns[: self.n_features], casting="same_kind")
+        self.targets = design.outcome.targets()
+        self.fixed = np.vstack([np.ones(len(Z)), fixed_terms(design).T]).astype(np.float32)
+        self.whole = Split(self, np.ones(len(Z), dtype=bool))
+        explained = np.square(self.columns @ self.fixed.T / len(Z)).sum(1)
+        self.variances = (np.einsum("ij,ij->i", self.columns, self.columns) / len(Z) - explained).clip(TINY)
+
+    def features_in(self, column: int) -> list[int]:
+        """The features that a column is made of."""
+        return [column] if column < self.n_features else sorted(self.members[column - self.n_features])
+
+    @cached_property
+    def gram(self) -> NDArray:
+        """The samples' products over all columns, of shape (samples, samples)."""
+        return self.columns.T @ self.columns
+
+
+class Split:
+    """The samples under the mask `training` are fitted, and the others are held out.
+
+    Attributes
+    ----------
+    size : int
+        How many samples are fitted.
+    targets : ndarray of shape (outputs, samples)
+        Adjusted.
+    """
+
+    def __init__(self, table: Table, training: NDArray) -> None:
+        self.training = training
+        self.size = int(training.sum())
+        self._columns = table.columns
+        self._fixed = table.fixed
+        self._slopes = np.linalg.pinv(table.fixed * training, rcond=_RANK_TOLERANCE)
+        self.targets = self.adjusted(table.targets)
+
+    def adjusted(self, rows: NDArray) -> NDArray:
+        """Rows (..., samples) without their means and the design's effects, as the training samples show those.
+
+        Learned from all samples, the effects would tie a held-out sample to the others of its batch.
+        """
+        return rows - (rows @ self._slopes) @ self._fixed
+
+    def fitted(self, rows: NDArray) -> NDArray:
+        """The training samples of rows (..., samples), adjusted."""
+        return self.adjusted(rows).compress(self.training, axis=-1)
+
+    def covariances(self, rows: NDArray) -> NDArray:
+        """Every column's covariance with rows (outputs, samples) in the training samples: (columns, outputs)."""
+        centred = self.adjusted(rows) * self.training
+        return self._columns @ centred.T.astype(np.float32) / self.size
+
+
+def largest(values: NDArray, count: int) -> NDArray:
+    """The positions of up to `count` values, largest first."""
+    return np.argsort(-values, kind="stable")[:count]
