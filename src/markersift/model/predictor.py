@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from markersift.outcomes import Outcome
-from markersift.units import Curve, HiddenLayer, Term, term_values
+from markersift.units import HiddenLayer, JointEffect, Product, Term, term_values
 
 
 class Predictor(NamedTuple):
@@ -55,7 +55,7 @@ class Predictor(NamedTuple):
             "weights": self.weights,
             "intercepts": self.intercepts,
             "limit": self.limit if np.isfinite(self.limit) else None,
-            "terms": [[curve._asdict() for curve in term] for term in self.terms],
+            "terms": [term._asdict() for term in self.terms],
             "layers": [layer._asdict() for layer in self.layers],
         }
 
@@ -102,6 +102,6 @@ def restore_predictor(state: dict[str, Any]) -> Predictor | StoredNetworks:
         state["weights"],
         state["intercepts"],
         state["limit"] or np.inf,
-        [[Curve(**curve) for curve in term] for term in state["terms"]],
+        [(Product if "knots" in term else JointEffect)(**term) for term in state["terms"]],
         [HiddenLayer(**layer) for layer in state["layers"]],
     )

@@ -45,21 +45,27 @@ class Outcome(ABC):
         The kind's name. Tables of baselines and of figures are keyed by it.
     likelihood : str
         The key of its loss in `network.likelihoods`.
+    link : str
+        What a network's outputs are of the `targets`: "identity" or "logit".
     metric : str
         The headline score, one of the keys of `metrics`.
     chance : float
         That score for a model that knows nothing.
-    linear_model : str
-        Its linear model, in words.
+    feature_price : float
+        What one more feature must add to that score to be worth measuring.
     feature_limit : float
         A panel's model holds standardised features within this many standard deviations.
+    linear_model : str
+        Its linear model, in words.
     """
 
     task: ClassVar[str]
     likelihood: ClassVar[str]
+    link: ClassVar[str]
     metric: ClassVar[str]
     chance: ClassVar[float]
     linear_model: ClassVar[str]
+    feature_price: ClassVar[float]
     feature_limit: ClassVar[float] = np.inf
 
     values: NDArray
@@ -182,6 +188,10 @@ class Outcome(ABC):
     def null_loss(self, null_prediction: NDArray, batches: list[NDArray]) -> float:
         """The mean loss of the null prediction, as `metrics` needs it. `batches` are masks of the samples."""
         return float(self.losses(null_prediction).mean())
+
+    @abstractmethod
+    def score_explaining(self, shares: NDArray) -> NDArray:
+        """About the headline score of models that explain some `shares` of the variance of `targets`."""
 
     @abstractmethod
     def metrics(

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import softmax
+from scipy.special import ndtr, softmax
 
 from markersift.errors import InputError
 from markersift.notices import Notice
@@ -41,9 +41,11 @@ class Classes(Outcome):
 
     task = "classification"
     likelihood = "multinomial"
+    link = "logit"
     metric = "AUC"
     chance = 0.5
     linear_model = "logistic regression with a ridge penalty"
+    feature_price = 0.0006
     # Further out, a value is no surer sign of its class, but it would pull a least-squares fit.
     feature_limit = 2.5
 
@@ -187,6 +189,10 @@ class Classes(Outcome):
 
     def response(self) -> NDArray:
         return (self.values[:, None] == np.arange(len(self.classes))).astype(float)
+
+    def score_explaining(self, shares: NDArray) -> NDArray:
+        """The AUC of two normal classes of one size, whose distance is 2√(R² ÷ (1 − R²))."""
+        return ndtr(np.sqrt(2 * shares / (1 - shares * LARGEST_CORRELATION)))
 
     def external_metrics(
         self, predictions: NDArray, null_prediction: NDArray, batches: list[NDArray]

@@ -33,9 +33,11 @@ class Number(Outcome):
 
     task = "regression"
     likelihood = "gaussian"
+    link = "identity"
     metric = "R²"
     chance = 0.0
     linear_model = "ridge regression"
+    feature_price = 0.001
 
     @classmethod
     def of(cls, y: NDArray) -> Self:
@@ -105,6 +107,9 @@ class Number(Outcome):
 
     def response(self) -> NDArray:
         return self.values[:, None]
+
+    def score_explaining(self, shares: NDArray) -> NDArray:
+        return shares
 
     def _squared_errors(self, predictions: NDArray, batches: list[NDArray]) -> NDArray:
         """Among several batches, each batch's mean error is forgiven."""

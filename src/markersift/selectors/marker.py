@@ -3,14 +3,30 @@
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import Tags
 
 from markersift.errors import InputError
-from markersift.methods.search.search import SearchSettings, search
-from markersift.selectors.base import Selector
+from markersift.methods.panel.distillation import Distillation
+from markersift.methods.search.search import SearchResult, SearchSettings, search
+from markersift.network.standard_scores import robust_scores
+from markersift.selectors.base import FitContext, Selector
 from markersift.selectors.checks import check_positive
 from markersift.tasks import Task
+
+# Only saves time and memory. A table with more values keeps the search's own ranking.
+_MOST_DISTILLED_VALUES = 2e7
+# Only saves time: past so many features, their order hardly bears on prediction.
+_LONGEST_DISTILLED = 100
+
+
+def _panel(context: FitContext, result: SearchResult, count: int) -> NDArray:
+    """Up to `count` features that predict best together. None where curves or products make the search's ranking."""
+    if result.terms or context.X.size > _MOST_DISTILLED_VALUES:
+        return np.arange(0)
+    Z = robust_scores(context.X).numpy().T
+    Z[:, ~result.varies] = 0
+    return Distillation(Z, context.design, (), "cpu", context.random).order(min(count, _LONGEST_DISTILLED))
 
 
 class MarkerSelector(Selector):
@@ -21,7 +37,8 @@ class MarkerSelector(Selector):
     Parameters
     ----------
     n_features_to_select : int or None
-        A count gives the best of the ranking. None gives the discoveries at `fdr`, which may be none.
+        A count gives that many, chosen to predict well together. None gives the discoveries at `fdr`, which may be
+        none.
     fdr : float
         The expected share of the discoveries that is unrelated to the outcome.
     scan_all_pairs : bool
@@ -46,7 +63,7 @@ class MarkerSelector(Selector):
         Only without a count. The discoveries are the features with a value of at most `fdr`.
     interactions_ : list of tuple of int
         Column positions of the features that act together, strongest set first.
-    terms_ : list of list of Curve
+    terms_ : list of Product
         The curves and products that were found. Each is a product of functions of one column, given by their knots.
     fully_paired_ : ndarray of shape (features,)
         Whether the feature was tried with every other. A pair was scanned if either member is marked.
@@ -100,14 +117,16 @@ class MarkerSelector(Selector):
         settings = SearchSettings(self.fdr, bool(self.scan_all_pairs))
         with self._fit_context(X, y, groups, covariates=covariates) as context:
             result = search(context.X, context.design, settings, context.device, context.random, context.progress)
+            discovered = result.q_values <= self.fdr
+            count = self.n_features_to_select
+            panel = np.arange(0) if count is None else _panel(context, result, count)
 
-        importances = result.importances
-        discovered = result.q_values <= self.fdr
-        if self.n_features_to_select is None:
+        # The selection is the head of the ranking, so it is lifted above all the rest.
+        importances = result.importances.copy()
+        importances[panel] = importances.max() * np.linspace(2, 1, len(panel) + 1)[:-1]
+        if count is None:
             self.q_values_ = result.q_values
-            # The selection is the head of the ranking, so the discoveries are lifted above all the rest.
-            best_of_the_rest = importances[~discovered].max(initial=0)
-            importances = np.where(discovered, importances + best_of_the_rest, importances)
+            importances[discovered] += importances[~discovered].max(initial=0)
         elif hasattr(self, "q_values_"):
             del self.q_values_  # They are an earlier fit's.
         self.interactions_ = result.interactions

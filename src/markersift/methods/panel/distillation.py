@@ -8,108 +8,121 @@ import numpy as np
 from numpy.typing import NDArray
 
 from markersift.design import Design
+from markersift.methods.panel.calibration import Calibration, calibrate
 from markersift.methods.panel.fit import Fit
 from markersift.methods.panel.hidden import draw_directions
+from markersift.methods.panel.joint_effect import fit_joint_effects
 from markersift.methods.panel.members import MOST_SCREENED
 from markersift.methods.panel.student import Lesson, column_noise
 from markersift.methods.panel.table import TINY, Table
-from markersift.methods.panel.teacher import best_scales, held_out_scores, teach
-from markersift.units import Term
+from markersift.methods.panel.teacher import held_out_scores, teach
+from markersift.units import Product, term_values
 
-FEATURE_PRICE = 0.003
-"""A feature is worth measuring if it adds this share to what the panel explains of the teacher. Near a perfect score
-a small gain removes much of the error that is left, so the price falls with the teacher's own error."""
-# The hidden layer's price, on the same scale. It is higher, since the model can then not be written as an equation.
-_NETWORK_PRICE = 0.01
-# That price is taken of at least this share of the outcome's variance, so that it does not vanish on noise.
+# Among independent features a gain is worth this much more, since no feature in the panel can stand in for it.
+_INDEPENDENT_BONUS = 1
+# A hidden layer must bring the predictions nearer to the teacher's by this share of the null prediction's loss.
+# Otherwise the linear model ties, and it can be written as an equation.
+_NETWORK_PRICE = 0.001
+# A teacher is taken to explain at least this much, since inner folds cannot tell a weak signal from none.
 _LEAST_EXPLAINED = 0.05
 # In-sample scores repeat the outcome's noise, and held-out ones that of the folds. A mixture has less of both.
 _HELD_OUT_SHARE = 1 / 3
 
 
 class Student(NamedTuple):
-    """A panel's fit, and centred scores (outputs, samples) from inner folds that chose their panels without them."""
+    """A fit, its `calibration`, and the centred scores (outputs, samples) that this was learned from.
+
+    Those are `held_out`: they come from inner folds, each of which repeated the teaching and the choice of features.
+    """
 
     fit: Fit
+    calibration: Calibration
     held_out: NDArray
 
 
-class Distillation:
-    """A teacher of standardised features Z (samples, features) and the search's `terms`, and its students.
+def _table_of(
+    Z: NDArray, design: Design, products: Sequence[Product], device: str, random: np.random.Generator
+) -> Table:
+    """The features, the search's curves and products and, if there are any, the joint effect of their features."""
+    values = term_values(products, Z.T)
+    if not products:
+        return Table(Z, design, products, values)
+    features = np.unique(np.concatenate([product.inputs for product in products]))
+    effects, held_out = fit_joint_effects(Z, design, features, device, random)
+    return Table(Z, design, [*products, *effects], np.vstack([values, held_out]))
 
-    Attributes
-    ----------
-    table : Table
-    teacher : Teacher
-    order : ndarray
-        Up to `most` features, in the order in which they enter a panel.
-    """
+
+class Distillation:
+    """A teacher of standardised features Z (samples, features) and the search's `products`, and its students."""
 
     def __init__(
-        self, Z: NDArray, design: Design, terms: Sequence[Term], most: int, random: np.random.Generator
+        self, Z: NDArray, design: Design, products: Sequence[Product], device: str, random: np.random.Generator
     ) -> None:
-        self.table = table = Table(Z, design, terms)
+        self.table = table = _table_of(Z, design, products, device, random)
         self._directions = draw_directions(min(Z.shape[1], MOST_SCREENED), random)
-        self.teacher = teacher = teach(table, self._directions, random)
+        self._teacher = teacher = teach(table, self._directions, random)
         self._noise = column_noise(table, random)
         in_sample = table.whole.adjusted(teacher.fit.scores)
         scores = in_sample + _HELD_OUT_SHARE * (teacher.held_out - in_sample)
         self._lesson = Lesson(table, table.whole, scores, teacher.fit.slopes, self._noise)
-        self._most = most
-        self.order = self._lesson.order(most)
 
-    @cached_property
-    def _rehearsals(self) -> list[tuple[Lesson, NDArray]]:
-        """Each inner fold's lesson from its own teacher, and the order that comes of it."""
-        lessons = [
-            Lesson(self.table, split, split.adjusted(taught.scores), taught.slopes, self._noise)
-            for split, taught in zip(self.teacher.splits, self.teacher.inner_fits, strict=True)
-        ]
-        return [(lesson, lesson.order(self._most)) for lesson in lessons]
+    def order(self, most: int) -> NDArray:
+        """Up to `most` features, in the order in which they enter a panel."""
+        return self._lesson.order(most)
 
-    def worthwhile_size(self, most: int) -> int:
-        """The size, up to `most`, past which features add less than their price.
+    def worthwhile_size(self, features: NDArray) -> int:
+        """How many of some features, taken in their order, add more to the expected score than their price.
 
-        They must earn it twice: on held-out samples, and in the final order. Both follow the teacher's scores and not
-        the outcome with its noise, so the choice is steady from seed to seed.
+        That score follows from the teacher's and from how much of it the student explains. The outcome's noise hardly
+        enters, so the choice is steady from seed to seed.
         """
-        most = min(most, len(self.order))
-        if most <= 1:
-            return most
-        teacher = self.teacher
-        paths = [lesson.by_size(order, most).scores for lesson, order in self._rehearsals]
-        scores = held_out_scores(teacher.splits, paths)
-        covariances = (scores * teacher.held_out).sum((1, 2)).clip(0)
-        on_held_out = np.square(covariances) / np.square(scores).sum((1, 2)).clip(TINY)
-        in_final_order = self._lesson.by_size(self.order, most).explained
-        prices = FEATURE_PRICE * (1 - teacher.explained) * np.arange(most)
-        return min(int((np.log(curve + TINY) - prices).argmax()) for curve in (on_held_out, in_final_order)) + 1
+        if not len(features):
+            return 0
+        outcome = self.table.design.outcome
+        explained = self._lesson.explained_by_size(features)
+        shares = max(self._teacher.explained, _LEAST_EXPLAINED) * explained / max(explained[-1], TINY)
+        price = outcome.feature_price / (1 + _INDEPENDENT_BONUS * self.table.independence)
+        return int((outcome.score_explaining(shares) - price * np.arange(len(shares))).argmax()) + 1
 
     def fit(self, features: NDArray, is_network: bool) -> Fit:
-        """The student on some features."""
+        """The student's fit to some features."""
         linear = self._lesson.linear(features)
-        return self._lesson.curved(linear, self._directions) if is_network else linear
+        return self._curved(self._lesson, linear) if is_network else linear
+
+    @cached_property
+    def teacher(self) -> Student:
+        """The model of all features, calibrated as a panel's is."""
+        return self._calibrated(self._teacher.fit, self._teacher.inner_fits)
 
     def student(self, features: NDArray) -> Student:
-        """The student on a panel. It has a hidden layer only if that earns its price on the inner folds."""
-        linear = []
-        curved = []
-        for lesson, order in self._rehearsals:
-            linear.append(lesson.linear(order[: len(features)]))
-            curved.append(lesson.curved(linear[-1], self._directions))
-        is_network = self._is_worthwhile(linear, curved)
-        rehearsed = [fit.scores for fit in (curved if is_network else linear)]
-        return Student(self.fit(features, is_network), held_out_scores(self.teacher.splits, rehearsed, adjusted=False))
+        """The model of a panel. It has a hidden layer only if that earns its price on the inner folds."""
+        linear_fits = []
+        curved_fits = []
+        for split, taught in zip(self._teacher.splits, self._teacher.inner_fits, strict=True):
+            lesson = Lesson(self.table, split, split.adjusted(taught.scores), taught.slopes, self._noise)
+            linear_fits.append(lesson.linear(lesson.order(len(features))))
+            curved_fits.append(self._curved(lesson, linear_fits[-1]))
+        linear = self._calibrated(self.fit(features, False), linear_fits)
+        curved = self._calibrated(self.fit(features, True), curved_fits)
 
-    def teacher_as_student(self) -> Student:
-        """The model of all features, in the form of a panel's."""
-        rehearsed = [fit.scores for fit in self.teacher.inner_fits]
-        return Student(self.teacher.fit, held_out_scores(self.teacher.splits, rehearsed, adjusted=False))
+        outcome = self.table.design.outcome
+        wanted = self._held_out_predictions(self.teacher)
+        of_linear, of_curved = (np.square(self._held_out_predictions(one) - wanted).sum() for one in (linear, curved))
+        price = _NETWORK_PRICE * outcome.losses(outcome.null_prediction()).sum()
+        return curved if of_linear - of_curved > price else linear
 
-    def _is_worthwhile(self, linear: list[Fit], curved: list[Fit]) -> bool:
-        teacher = self.teacher
-        wanted = self._lesson.softened(teacher.held_out)
-        scores = np.array([held_out_scores(teacher.splits, [fit.scores for fit in fits]) for fits in (linear, curved)])
-        of_linear, of_curved = np.square(scores * best_scales(scores, wanted)[:, None, None] - wanted).sum((1, 2))
-        explained = np.square(self.table.whole.targets).sum() * max(teacher.explained, _LEAST_EXPLAINED)
-        return bool(of_linear - of_curved > _NETWORK_PRICE * explained * (1 - teacher.explained))
+    def _curved(self, lesson: Lesson, linear: Fit) -> Fit:
+        """The more the teacher explains, the less of it is noise, and the more closely a hidden layer may follow it."""
+        noise_to_signal = (1 - self._teacher.explained) / max(self._teacher.explained, _LEAST_EXPLAINED)
+        return lesson.curved(linear, self._directions, min(noise_to_signal, 1) ** 2)
+
+    def _calibrated(self, fit: Fit, inner_fits: list[Fit]) -> Student:
+        held_out = held_out_scores(self._teacher.splits, [one.scores for one in inner_fits], adjusted=False)
+        terms = self.table.fixed[1:].T
+        return Student(fit, calibrate(held_out, self.table.design, terms[:, :0], terms), held_out)
+
+    def _held_out_predictions(self, student: Student) -> NDArray:
+        outcome = self.table.design.outcome
+        slopes, intercepts = student.calibration
+        outputs, shift = outcome.output_layer((slopes * student.held_out).T, intercepts[:, 0])
+        return outcome.inverse_link(outputs + shift)

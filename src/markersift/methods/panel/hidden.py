@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from markersift.methods.panel.table import TINY, Split, Table
-from markersift.units import HiddenLayer
+from markersift.units import HiddenLayer, logistic
 
 UNITS = 256
 """Only saves time: four times as many predicted no better."""
@@ -40,7 +39,7 @@ def hidden_units(table: Table, split: Split, inputs: NDArray, relevance: NDArray
     weights = directions[:, 1 : 1 + len(inputs)] * (_INPUT_SPREAD * np.sqrt(shares)).astype(np.float32)
     biases = _BIAS_SPREAD * directions[:, :1]
     signal = weights @ table.columns[inputs] + biases
-    gate = expit(signal)
+    gate = logistic(signal)
     derivative = gate * (1 + signal * (1 - gate))
     slopes = derivative @ (split.training / split.size).astype(np.float32)[:, None]
     values = signal * (gate - slopes)

@@ -5,8 +5,6 @@ so by chance. So the student must follow it on those samples with noise added to
 simulation: it is a ridge penalty which pulls towards the teacher's own slopes and not towards zero.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.extmath import randomized_svd
@@ -22,38 +20,36 @@ from markersift.methods.panel.table import TINY, Split, Table, largest
 _ERROR_SHARE = 0.25
 # A typical feature gets noise of this variance. Each gets it in proportion to what the table's main factors leave of
 # it, since what many features share is measured well. A few samples or features can show only a few factors.
+# Among independent features every correlation is chance, so the noise is larger there, and no factor is sought.
 _NOISE = 1.0
+_INDEPENDENT_NOISE = 5.0
 _MOST_FACTORS = 20
 _VALUES_A_FACTOR = 5
 # Where the factors leave less than this of a typical feature, as in smooth spectra, all the noise shrinks with it.
 _TYPICAL_UNIQUENESS = 0.15
 _LEAST_NOISE = 1e-4
+# The search's terms are few and have passed a test, and the teacher's hidden layers take a part of their slopes.
+_TERM_NOISE = 0.01
 # Two features are copies if they differ by less than this share of a typical feature's noise: r above 0.98, as a rule.
 _COPY_SHARE = 0.04
-# The hidden layer's penalty, in the units of `ridge`.
-_HIDDEN_PENALTY = 1.0
 # A term whose features are all in the panel is nearly free, but must not pass a much better feature.
 _LEAST_COST = 0.5
 # Saves time: the panel is chosen among so many features by each of two merits.
 _POOL = 600
 
 
-class Sizes(NamedTuple):
-    """Linear students on 1, 2, … features: `scores` (sizes, outputs, samples), and the variance `explained`, (sizes,)."""
-
-    scores: NDArray
-    explained: NDArray
-
-
 def column_noise(table: Table, random: np.random.Generator) -> NDArray:
     """The variance of the noise that each column gets, of shape (columns,)."""
-    factors = min(_MOST_FACTORS, min(table.columns.shape) // _VALUES_A_FACTOR)
+    most_factors = min(_MOST_FACTORS, min(table.columns.shape) // _VALUES_A_FACTOR)
+    factors = round(most_factors * (1 - table.independence))
     uniqueness = table.variances
     if factors:
         seed = int(random.integers(2**31))
         loadings, spreads, _ = randomized_svd(table.whole.adjusted(table.columns), factors, n_iter=1, random_state=seed)
         uniqueness = uniqueness - np.square(loadings * spreads).sum(1) / table.columns.shape[1]
-    noise = _NOISE * uniqueness / max(uniqueness.mean(), _TYPICAL_UNIQUENESS)
+    typical = np.interp(table.independence, (0, 1), (_NOISE, _INDEPENDENT_NOISE))
+    noise = typical * uniqueness / max(uniqueness.mean(), _TYPICAL_UNIQUENESS)
+    noise[table.n_features :] = _TERM_NOISE
     return noise.clip(_LEAST_NOISE).astype(np.float32)
 
 
@@ -65,12 +61,8 @@ class Lesson:
         self._split = split
         self._noise = noise
         self._own_shares = noise * np.square(slopes).sum(0)
-        self._soft_targets = self.softened(scores)
+        self._soft_targets = scores + _ERROR_SHARE * (split.targets - scores)
         self._covariances = split.covariances(self._soft_targets) + noise[:, None] * slopes.T
-
-    def softened(self, scores: NDArray) -> NDArray:
-        """The teacher's scores (outputs, samples), moved a little towards the outcome."""
-        return scores + _ERROR_SHARE * (self._split.targets - scores)
 
     def order(self, most: int) -> NDArray:
         """Up to `most` features, by forward selection. A term brings all its features, and copies enter once."""
@@ -80,7 +72,7 @@ class Lesson:
         steps = min(most, len(lines)) + len(table.terms)
         columns = self._split.fitted(table.columns[pool])
         selection = ForwardSelection(columns, self._covariances[pool], self._noise[pool], steps)
-        copy_limit = _COPY_SHARE * self._noise.mean()
+        copy_limit = _COPY_SHARE * min(self._noise[: table.n_features].mean(), _NOISE)
 
         entered: list[int] = []
         costs = np.ones(len(pool), np.float32)
@@ -102,20 +94,15 @@ class Lesson:
                 entered.append(int(lines[best]))
         return np.array(entered, dtype=int)
 
-    def by_size(self, features: NDArray, most: int) -> Sizes:
-        """The students on the first so many of some features, up to `most`. One Cholesky factor gives them all."""
-        features = features[:most]
-        entry = {feature: size for size, feature in enumerate(features.tolist(), 1)}
+    def explained_by_size(self, features: NDArray) -> NDArray:
+        """The teacher's variance that the first 1, 2, … of some features explain. One Cholesky factor gives it all."""
+        entry = {feature: size for size, feature in enumerate(features.tolist())}
         columns = self._columns_of(features)
-        needed = np.array([max(entry[feature] for feature in self._table.features_in(one)) for one in columns])
-        by_need = np.argsort(needed, kind="stable")
-        columns = columns[by_need]
-
-        whitening = np.linalg.inv(np.linalg.cholesky(self._covariance(columns)))
-        loadings = whitening @ self._covariances[columns]
-        is_within = needed[by_need] <= np.arange(1, most + 1)[:, None]
-        slopes = (is_within[:, None, :] * loadings.T) @ whitening
-        return Sizes(slopes.astype(np.float32) @ self._table.columns[columns], is_within @ np.square(loadings).sum(1))
+        completed_at = np.array([max(entry[feature] for feature in self._table.features_in(one)) for one in columns])
+        in_order = np.argsort(completed_at, kind="stable")
+        columns = columns[in_order]
+        loadings = np.linalg.solve(np.linalg.cholesky(self._covariance(columns)), self._covariances[columns])
+        return np.bincount(completed_at[in_order], np.square(loadings).sum(1)).cumsum()
 
     def linear(self, features: NDArray) -> Fit:
         """The student on some features' lines, and on the terms that need no others."""
@@ -123,7 +110,7 @@ class Lesson:
         slopes = np.linalg.solve(self._covariance(columns), self._covariances[columns]).T.astype(np.float32)
         return Fit(columns, slopes, slopes @ self._table.columns[columns])
 
-    def curved(self, linear: Fit, directions: NDArray) -> Fit:
+    def curved(self, linear: Fit, directions: NDArray, penalty: float) -> Fit:
         """A linear student with a hidden layer, which learns what it misses of the teacher."""
         table = self._table
         sizes = np.sqrt(np.square(linear.slopes).sum(0))
@@ -137,7 +124,7 @@ class Lesson:
         scales = np.r_[line_scales, np.full(len(units.values), units.scale)].astype(np.float32)
         columns = np.vstack([table.columns[linear.columns], units.values])
         missed = self._split.fitted(self._soft_targets - linear.scores)
-        coefficients = ridge_path(self._split.fitted(columns) * scales[:, None], missed, [_HIDDEN_PENALTY])[0] * scales
+        coefficients = ridge_path(self._split.fitted(columns) * scales[:, None], missed, [penalty])[0] * scales
         slopes, unit_weights = np.split(coefficients, [len(sizes)], axis=-1)
         scores = linear.scores + coefficients @ columns
         return Fit(linear.columns, linear.slopes + slopes, scores, (units.layer,), (unit_weights,))

@@ -5,20 +5,28 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.covariance import ledoit_wolf_shrinkage
 
 from markersift.adjustment import fixed_terms
 from markersift.design import Design
-from markersift.units import Term, term_values
+from markersift.units import Term
 
 TINY = 1e-12
 """Only keeps a constant column or a perfect fit from a division by zero."""
 
 # A fixed term with less of its spread than this in a split's training samples is absent from them.
 _RANK_TOLERANCE = 1e-5
+# Only saves time: so many features and samples show how correlated a table is.
+_SAMPLED_FEATURES = 300
+_SAMPLED_ROWS = 500
+# Omics tables get shrinkages up to about 0.7, and independent features nearly 1. This power sets them apart.
+_INDEPENDENCE_POWER = 4
 
 
 class Table:
     """Standardised features Z (samples, features), and terms made of them, as *columns* to fit an outcome to.
+
+    `term_values` has the shape (terms, samples).
 
     Attributes
     ----------
@@ -35,13 +43,13 @@ class Table:
         What the fixed terms leave of each column's.
     """
 
-    def __init__(self, Z: NDArray, design: Design, terms: Sequence[Term] = ()) -> None:
+    def __init__(self, Z: NDArray, design: Design, terms: Sequence[Term], term_values: NDArray) -> None:
         self.design = design
         self.terms = terms
         self.n_features = Z.shape[1]
-        self.members = [{curve.feature for curve in term} for term in terms]
+        self.members = [set(term.inputs.tolist()) for term in terms]
         self.columns = np.empty((self.n_features + len(terms), len(Z)), np.float32)
-        self.columns[self.n_features :] = term_values(terms, Z.T)
+        self.columns[self.n_features :] = term_values
         limit = design.outcome.feature_limit
         np.clip(Z.T, -limit, limit, out=self.columns[: self.n_features], casting="same_kind")
         self.targets = design.outcome.targets()
@@ -53,6 +61,14 @@ class Table:
     def features_in(self, column: int) -> list[int]:
         """The features that a column is made of."""
         return [column] if column < self.n_features else sorted(self.members[column - self.n_features])
+
+    @cached_property
+    def independence(self) -> float:
+        """From 0 to 1: how far the features' correlations are only chance, by Ledoit and Wolf's (2004) shrinkage."""
+        features = self.whole.adjusted(self.columns[: self.n_features : self.n_features // _SAMPLED_FEATURES + 1])
+        sampled = features[:, :: features.shape[1] // _SAMPLED_ROWS + 1]
+        standardised = sampled / sampled.std(1, keepdims=True).clip(TINY)
+        return float(ledoit_wolf_shrinkage(standardised.T.astype(float))) ** _INDEPENDENCE_POWER
 
     @cached_property
     def gram(self) -> NDArray:
@@ -98,4 +114,6 @@ class Split:
 
 def largest(values: NDArray, count: int) -> NDArray:
     """The positions of up to `count` values, largest first."""
-    return np.argsort(-values, kind="stable")[:count]
+    least = np.partition(values, -count)[-count] if 0 < count < len(values) else -np.inf
+    contenders = np.flatnonzero(values >= least)
+    return contenders[np.argsort(-values[contenders], kind="stable")[:count]]

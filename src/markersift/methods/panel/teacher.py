@@ -20,6 +20,11 @@ _MOST_SUBJECTS_IN_FIVE_FOLDS = 2000
 # chance, so the members are then nearly averaged. Given enough evidence, one takes over.
 _SETTING_TEMPERATURE = 2
 _MEMBER_TEMPERATURE = 8
+# Averaging gains where members err in different ways, as correlated features let them. Otherwise one is simply right.
+_INDEPENDENT_TEMPERATURE = 2
+# Scores are judged as predictions: stretched by the best of these, and held within the targets' range. That stands in
+# for a logistic link, without which a line would lose to any member that merely levels off at 0 and 1.
+_STRETCHES = (1, 1.3, 1.7, 2.5)
 # A fit that does no better than chance on inner folds keeps the scale of this correlation, so that it still ranks.
 _LEAST_CORRELATION = 0.05
 
@@ -54,7 +59,7 @@ def held_out_scores(splits: Sequence[Split], by_split: Sequence[NDArray], adjust
     return held_out
 
 
-def best_scales(scores: NDArray, targets: NDArray) -> NDArray:
+def _best_scales(scores: NDArray, targets: NDArray) -> NDArray:
     """The factor that brings each set of scores (..., outputs, samples) nearest to the targets (outputs, samples)."""
     sums_of_squares = np.square(scores, dtype=float).sum((-2, -1)).clip(TINY)
     least = _LEAST_CORRELATION * np.sqrt(np.square(targets).sum() / sums_of_squares)
@@ -63,7 +68,12 @@ def best_scales(scores: NDArray, targets: NDArray) -> NDArray:
 
 def _likelihood_weights(scores: NDArray, table: Table, temperature: float) -> NDArray:
     """Weights that sum to one, for held-out scores of shape (candidates, outputs, samples)."""
-    losses = np.square(scores - table.whole.targets).mean((1, 2)).clip(TINY)
+    targets = table.targets
+    of_design = targets - table.whole.targets
+    lowest = targets.min(1, keepdims=True)
+    highest = targets.max(1, keepdims=True)
+    predictions = [(of_design + stretch * scores).clip(lowest, highest) for stretch in _STRETCHES]
+    losses = np.square(np.array(predictions) - targets).mean((-2, -1)).min(0).clip(TINY)
     return softmax(-table.design.n_subjects / 2 * np.log(losses) / temperature)
 
 
@@ -80,12 +90,15 @@ def teach(table: Table, directions: NDArray, random: np.random.Generator) -> Tea
     for paths in zip(*by_split, strict=True):
         scores = held_out_scores(splits, [path.scores for path in paths])
         # A heavy penalty may find the right direction and yet shrink it too far, which is not held against it.
-        scales = best_scales(scores, targets).clip(min=1)
+        scales = _best_scales(scores, targets).clip(min=1)
         weights = scales * _likelihood_weights(scores * scales[:, None, None], table, _SETTING_TEMPERATURE)
         setting_weights.append(weights)
         member_scores.append(np.tensordot(weights, scores, 1))
-    member_weights = _likelihood_weights(np.array(member_scores), table, _MEMBER_TEMPERATURE)
-    weights = [(of_member * one).astype(np.float32) for of_member, one in zip(member_weights, setting_weights, strict=True)]
+    temperature = np.interp(table.independence, (0, 1), (_MEMBER_TEMPERATURE, _INDEPENDENT_TEMPERATURE))
+    member_weights = _likelihood_weights(np.array(member_scores), table, float(temperature))
+    weights = [
+        (of_member * one).astype(np.float32) for of_member, one in zip(member_weights, setting_weights, strict=True)
+    ]
 
     count = len(table.columns)
     inner_fits = [blend(paths, weights, count) for paths in by_split]

@@ -25,7 +25,7 @@ from markersift.methods.search.terms import LINE, as_terms
 from markersift.methods.search.working_set import MOST_NONLINEAR_TERMS, Family, WorkingSet
 from markersift.network.likelihoods import LIKELIHOODS
 from markersift.progress import Progress
-from markersift.units import Term
+from markersift.units import Product
 
 # These save time: the rounds of a search, the refinements after each, and the network's lines and its other inputs.
 _MOST_ROUNDS = 16
@@ -70,7 +70,7 @@ class SearchResult(NamedTuple):
     importances: NDArray
     q_values: NDArray
     interactions: list[tuple[int, ...]]
-    terms: list[Term]
+    terms: list[Product]
     fully_paired: NDArray
     varies: NDArray
     stop_reason: str

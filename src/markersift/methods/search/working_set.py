@@ -144,11 +144,15 @@ class WorkingSet:
         scan = family.scan
         tests = max(scan.tried, 1) * len(residual) * self.effective_rescans
         log_tests = float(np.log(tests / family.share))
-        most_discoveries = len(self.discoveries) + _DISCOVERIES_A_CANDIDATE * len(scan.terms) + 1
-        log_limit = self._log_limit(most_discoveries, refining)
-
         rough_z = scan.rough_z.cpu().numpy()
-        screened = self._tests.screen(rough_z, log_tests, log_limit)
+
+        # Fewer candidates can bring fewer discoveries, which tightens the limit, and so on until none drops out.
+        screened = np.ones(len(rough_z), dtype=bool)
+        before = None
+        while before != (before := int(screened.sum())):
+            most_discoveries = len(self.discoveries) + _DISCOVERIES_A_CANDIDATE * before + _LOOKAHEAD_DISCOVERIES
+            log_limit = self._log_limit(most_discoveries, refining)
+            screened = self._tests.screen(rough_z, log_tests, log_limit)
         if refining:
             screened &= rough_z > _LEAST_REFINING_CORRELATION * self._features.samples**0.5
         terms = self._eligible(scan.terms.cpu().numpy()[screened].tolist(), refining)
@@ -174,7 +178,8 @@ class WorkingSet:
         terms = candidates.terms.tolist()
         z_alone = candidates.z.cpu().numpy()
         log_tests = candidates.log_tests.cpu().numpy()
-        strongest_first = np.argsort(log_expected_false_positives(z_alone, log_tests), kind="stable")
+        log_expected_alone = log_expected_false_positives(z_alone, log_tests)
+        strongest_first = np.argsort(log_expected_alone, kind="stable")
 
         shortlist: dict[int, ScoredTerm] = {}
         known = set(self.discoveries)
@@ -187,11 +192,16 @@ class WorkingSet:
                 continue
             if not is_linear and nonlinear_count >= _MOST_NONLINEAR_TERMS_A_ROUND:
                 continue
-            z = z_alone[row] * neighbours.share_left(row, shortlist)
             # The rate is counted in features, and a false term brings all its new features in.
-            log_expected = float(log_expected_false_positives(z, log_tests[row]) + np.log(max(new_features, 1)))
-            lookahead = _LOOKAHEAD_FACTOR * (len(known) + new_features + _LOOKAHEAD_DISCOVERIES)
-            if log_expected <= self._log_limit(lookahead, refining):
+            log_features = np.log(max(new_features, 1))
+            log_limit = self._log_limit(
+                _LOOKAHEAD_FACTOR * (len(known) + new_features + _LOOKAHEAD_DISCOVERIES), refining
+            )
+            if log_expected_alone[row] + log_features > log_limit:  # Neighbours can only lower its z.
+                continue
+            z = z_alone[row] * neighbours.share_left(row, shortlist)
+            log_expected = float(log_expected_false_positives(z, log_tests[row]) + log_features)
+            if log_expected <= log_limit:
                 shortlist[row] = ScoredTerm(terms[row], members, is_linear, z, log_tests[row], log_expected)
                 known.update(members)
                 if not is_linear:

@@ -12,6 +12,7 @@ from markersift.preprocess.quality_controls import pooled_qcs
 from markersift.preprocess.step import Step
 from markersift.prose import counted
 from markersift.stats.association import correlations
+from markersift.stats.location import medians
 
 # Raw intensities span severalfold. Logarithms may lean right too, but they span little.
 _WIDE_FOLD = 3
@@ -68,7 +69,7 @@ def _floors(X: NDArray, needs_ratios: bool) -> NDArray:
     floors = np.where(logged, least_positive / 2, 0)
     if (sparse := logged & ((X == 0).mean(0) > _COMMON_ZEROS)).any():
         positive = np.where(X[:, sparse] > 0, X[:, sparse], np.nan)
-        floors[sparse] = np.nanmedian(positive, 0) / 2
+        floors[sparse] = medians(positive) / 2
     return floors
 
 

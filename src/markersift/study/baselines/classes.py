@@ -22,9 +22,7 @@ def f_test(Z: NDArray, design: Design, test: NDArray, random: np.random.Generato
     return best_by_single_tests(f_classif(for_testing(Z, design), design.outcome.values)[0], Z, design, test)
 
 
-def _best_of_path(
-    columns: NDArray, is_case: NDArray, strengths: NDArray, splits: list[tuple[NDArray, NDArray]]
-) -> int:
+def _best_of_path(columns: NDArray, is_case: NDArray, strengths: NDArray, splits: list[tuple[NDArray, NDArray]]) -> int:
     """The position of the strength with the least Brier score on the inner folds."""
     paths = [
         logistic_path(columns.take(training, 1), is_case[training], columns.take(held_out, 1), strengths)

@@ -7,6 +7,7 @@ penalty afresh on all columns, and take several times as long.
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.random import RandomState
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 from sklearn.linear_model import lasso_path
@@ -23,7 +24,7 @@ _LEAST_VARIANCE = 1e-3
 
 
 def _newton_step(
-    columns: NDArray, is_case: NDArray, log_odds: NDArray, start: NDArray, penalty: float
+    columns: NDArray, is_case: NDArray, log_odds: NDArray, start: NDArray, penalty: float, unused: RandomState
 ) -> tuple[NDArray, float]:
     """The coefficients of columns (columns, samples), and the intercept, under the quadratic approximation."""
     probabilities = expit(log_odds)
@@ -42,7 +43,7 @@ def _newton_step(
         coef_init=start,
         tol=L1_TOLERANCE,
         check_input=False,
-        random_state=0,
+        random_state=unused,
     )
     return path[:, 0], response @ shares - path[:, 0] @ means
 
@@ -52,6 +53,7 @@ def logistic_path(columns: NDArray, is_case: NDArray, test: NDArray, penalties: 
 
     `columns` has the shape (columns, samples), and `is_case` has both zeros and ones.
     """
+    unused = RandomState(0)  # The solver draws from one, and would take longer to make its own than to solve.
     active = np.arange(0)
     coefficients = np.zeros(len(columns))
     intercept = logit(is_case.mean())
@@ -67,7 +69,8 @@ def logistic_path(columns: NDArray, is_case: NDArray, test: NDArray, penalties: 
             if not len(working):
                 break
             values = columns[working].astype(float)
-            coefficients[working], intercept = _newton_step(values, is_case, log_odds, coefficients[working], penalty)
+            start = coefficients[working]
+            coefficients[working], intercept = _newton_step(values, is_case, log_odds, start, penalty, unused)
             log_odds = coefficients[working] @ values + intercept
             active = working[coefficients[working] != 0]
             if np.square(expit(log_odds) - before).mean() < _CONVERGED**2:

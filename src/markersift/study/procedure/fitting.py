@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from markersift.adjustment import fixed_terms
 from markersift.design import Design
-from markersift.methods.panel.calibration import Calibration, calibrate
+from markersift.methods.panel.calibration import calibrate
 from markersift.methods.panel.distillation import Distillation, Student
 from markersift.model.predictor import Predictor
 from markersift.preprocess.dataset import Dataset
@@ -16,7 +15,7 @@ from markersift.preprocess.pipeline import Preparation
 from markersift.study.procedure.predictors import constant_predictor, predictor_of
 from markersift.study.procedure.ranking import RankedSamples
 from markersift.study.procedure.selection import Method, Selection, can_learn_from, terms_for
-from markersift.study.recipe import SIZES
+from markersift.study.recipe import MAX_PANEL
 
 
 class Panel(NamedTuple):
@@ -40,7 +39,7 @@ class FittedPanel:
     selection : Selection
     panel, all_features : Panel
     selected_only : Panel
-        The selector's own selection, which may be empty. It stands where the folds find nothing more to predict.
+        The selector's own selection, which may be empty. It stands where the folds predict no better than chance.
     """
 
     preparation: Preparation
@@ -62,71 +61,63 @@ class Procedure:
 
     def __init__(self, data: Dataset[Design], method: Method, random: np.random.Generator) -> None:
         self.ranked = ranked = RankedSamples.of(data, method, random)
-        self._design = design = ranked.design
-        self._empty = Panel(np.arange(0), constant_predictor(design.outcome))
+        design = ranked.design
+        self._largest = method.largest_panel(ranked.selection)
+        self._order = ranked.selection.order
         self._distillation: Distillation | None = None
         self._student: Student | None = None
-        self._order = ranked.selection.order
-        self.panel = self._empty
-        if not (ranked.Z.shape[1] and can_learn_from(design)):
-            return
-        largest = max(method.largest_panel(ranked.selection), SIZES[-1])
-        terms = terms_for(ranked.selection, ranked.Z, design, largest, random)
-        self._distillation = distillation = Distillation(ranked.Z, design, terms, largest, random)
-        if method.is_distilled:
-            self._order = distillation.order
-        if len(columns := self._order[: self._size(method, distillation)]):
-            self._student = distillation.student(columns)
-            self._calibration = self._calibrated(self._student)
-            self.panel = Panel(columns, predictor_of(self._student.fit, distillation.table, self._calibration))
+        if ranked.Z.shape[1] and can_learn_from(design):
+            # A smaller limit only cuts the panel short. The score of every size is still wanted.
+            considered = max(self._largest, MAX_PANEL)
+            terms = terms_for(ranked.selection, ranked.Z, design, considered, random)
+            self._distillation = Distillation(ranked.Z, design, terms, method.device, random)
+            if method.is_distilled:
+                self._order = self._distillation.order(considered)
+            self._student = self._student_of(self._order[: self._size(self._distillation)])
+        self.panel = self._panel_of(self._student)
 
     def fitted(self) -> FittedPanel:
         """All that a study keeps of a fit to all its samples."""
-        ranked = self.ranked
-        selected = ranked.selection.order[: min(ranked.selection.size, ranked.method.largest_panel(ranked.selection))]
-        selected_only = self._empty
-        if self._distillation is not None and len(selected):
-            selected_only = self._panel_of(selected, self._distillation.student(selected))
-        return FittedPanel(ranked.preparation, ranked.selection, self.panel, self.all_features(), selected_only)
+        selection = self.ranked.selection
+        selected_only = self._panel_of(self._student_of(selection.order[: min(selection.size, self._largest)]))
+        return FittedPanel(self.ranked.preparation, selection, self.panel, self.all_features(), selected_only)
 
     def all_features(self) -> Panel:
         """The teacher."""
-        if self._distillation is None:
-            return self._empty
-        return self._panel_of(np.arange(self.ranked.Z.shape[1]), self._distillation.teacher_as_student())
+        return self._panel_of(self._distillation and self._distillation.teacher)
 
     def of_size(self, size: int) -> Panel:
         """The best so many features, with the kind of model and the calibration that the panel has."""
         if self._distillation is None or self._student is None:
-            return self._empty
-        columns = self._order[:size]
-        fit = self._distillation.fit(columns, bool(self._student.fit.layers))
-        return Panel(columns, predictor_of(fit, self._distillation.table, self._calibration))
+            return self.panel
+        fit = self._distillation.fit(self._order[:size], bool(self._student.fit.layers))
+        return self._panel_of(self._student._replace(fit=fit))
 
     def beside(self, covariates: NDArray, others: NDArray) -> tuple[Panel, NDArray] | None:
         """The panel recalibrated beside covariates and other fixed terms, both of shape (samples, terms).
 
         Also gives the covariates' weights, of shape (terms, outputs). None if the panel is empty.
         """
-        if self._distillation is None or self._student is None:
+        if self._student is None:
             return None
-        calibration = calibrate(self._student.held_out, self._design, covariates, others)
-        predictor = predictor_of(self._student.fit, self._distillation.table, calibration)
-        weights, _ = self._design.outcome.output_layer(calibration.coefficients[:, 1:].T, calibration.coefficients[:, 0])
-        return Panel(self.panel.columns, predictor), weights
+        design = self.ranked.design
+        calibration = calibrate(self._student.held_out, design, covariates, others)
+        intercepts, *by_covariate = calibration.coefficients.T
+        weights, _ = design.outcome.output_layer(np.reshape(by_covariate, (-1, len(intercepts))), intercepts)
+        return self._panel_of(self._student._replace(calibration=calibration)), weights
 
-    def _size(self, method: Method, distillation: Distillation) -> int:
-        selection = self.ranked.selection
-        largest = method.largest_panel(selection)
+    def _size(self, distillation: Distillation) -> int:
+        method = self.ranked.method
         if not method.leaves_size_open:
-            return largest
-        worthwhile = distillation.worthwhile_size(largest)
-        return worthwhile if method.is_distilled else min(max(worthwhile, selection.size), largest)
+            return self._largest
+        worthwhile = distillation.worthwhile_size(self._order[: self._largest])
+        # The papers' selectors may have kept a feature for an effect that the teacher cannot see.
+        return worthwhile if method.is_distilled else min(max(worthwhile, self.ranked.selection.size), self._largest)
 
-    def _calibrated(self, student: Student) -> Calibration:
-        terms = fixed_terms(self._design)
-        return calibrate(student.held_out, self._design, terms[:, :0], terms)
+    def _student_of(self, columns: NDArray) -> Student | None:
+        return self._distillation.student(columns) if self._distillation and len(columns) else None
 
-    def _panel_of(self, columns: NDArray, student: Student) -> Panel:
-        assert self._distillation is not None
-        return Panel(columns, predictor_of(student.fit, self._distillation.table, self._calibrated(student)))
+    def _panel_of(self, student: Student | None) -> Panel:
+        if self._distillation is None or student is None:
+            return Panel(np.arange(0), constant_predictor(self.ranked.design.outcome))
+        return Panel(*predictor_of(student, self._distillation.table))

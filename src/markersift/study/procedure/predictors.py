@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from markersift.methods.panel.calibration import Calibration
-from markersift.methods.panel.fit import Fit
+from markersift.methods.panel.distillation import Student
 from markersift.methods.panel.table import Table
 from markersift.model.predictor import Predictor
 from markersift.outcomes import Outcome
@@ -15,8 +14,9 @@ def constant_predictor(outcome: Outcome) -> Predictor:
     return Predictor(*outcome.fit_linear(np.empty((len(outcome.values), 0)), 1.0))
 
 
-def predictor_of(fit: Fit, table: Table, calibration: Calibration) -> Predictor:
-    """A predictor whose inputs are the fit's features, in its order. Any terms that were calibrated are left out."""
+def predictor_of(student: Student, table: Table) -> tuple[NDArray, Predictor]:
+    """A student's features, and its predictor of those. Any covariates that it was calibrated beside are left out."""
+    fit, calibration, _ = student
     features = fit.columns[fit.columns < table.n_features]
     position = np.zeros(table.n_features, dtype=int)
     position[features] = np.arange(len(features))
@@ -25,9 +25,9 @@ def predictor_of(fit: Fit, table: Table, calibration: Calibration) -> Predictor:
     weights = calibration.slopes * np.hstack([fit.slopes, *fit.unit_weights])
     intercepts = calibration.coefficients[:, 0] - calibration.slopes[:, 0] * fit.scores.mean(1, dtype=float)
     outcome = table.design.outcome
-    return Predictor(
+    return features, Predictor(
         *outcome.output_layer(weights.T, intercepts),
         outcome.feature_limit,
-        [[curve._replace(feature=int(position[curve.feature])) for curve in term] for term in terms],
+        [term._replace(inputs=position[term.inputs]) for term in terms],
         [layer._replace(inputs=position[layer.inputs]) for layer in fit.layers],
     )

@@ -20,7 +20,7 @@ from markersift.selectors.base import FEWEST_SAMPLES, Selector
 from markersift.selectors.marker import MarkerSelector
 from markersift.study.recipe import MAX_PANEL
 from markersift.study.settings import METHODS, RankSettings
-from markersift.units import Term
+from markersift.units import Product
 
 # scikit-learn's own default, for a selector that does not say how many folds it wants.
 _USUAL_FOLDS = 5
@@ -177,7 +177,9 @@ def select(unfitted: Any, prepared: Dataset[Design], random: np.random.Generator
     )
 
 
-def terms_for(selection: Selection, Z: NDArray, design: Design, most: int, random: np.random.Generator) -> list[Term]:
+def terms_for(
+    selection: Selection, Z: NDArray, design: Design, most: int, random: np.random.Generator
+) -> list[Product]:
     """The curves and products that a panel's model may use.
 
     Only the default selector names them. Another's best features, up to `most`, are searched for them.
@@ -188,4 +190,4 @@ def terms_for(selection: Selection, Z: NDArray, design: Design, most: int, rando
     if not varying_columns(Z[:, best]).any():
         return []
     terms = select(MarkerSelector(n_jobs=1), Dataset(Z[:, best], design), random).selector.terms_
-    return [[curve._replace(feature=int(best[curve.feature])) for curve in term] for term in terms]
+    return [term._replace(inputs=best[term.inputs]) for term in terms]
