@@ -3,6 +3,7 @@
 MARKERS = "markers.csv"
 PREDICTIONS = "predictions.csv"
 MODEL = "model.safetensors"
+ALL_FEATURES_MODEL = "all-features.safetensors"
 REPORT = "report.html"
 SUMMARY = "summary.json"
 FIGURES = "figures"
@@ -29,7 +30,7 @@ _FIGURE_FILES = [
     for suffix in ("svg", "pdf")
 ]
 
-RESULT_FILES = (SUMMARY, REPORT, MARKERS, PREDICTIONS, MODEL, *_FIGURE_FILES)
+RESULT_FILES = (SUMMARY, REPORT, MARKERS, PREDICTIONS, MODEL, ALL_FEATURES_MODEL, *_FIGURE_FILES)
 """Paths within the folder. No other file is ever replaced or removed, whatever a record says.
 
 The summary is the first to leave a folder and the last to enter it, so a folder that has one is whole.

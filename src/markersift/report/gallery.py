@@ -66,7 +66,7 @@ def _score_figures(study: Study, kind: Kind) -> Iterator[PlannedFigure]:
         partial(scores.panel_size, study),
         "Each fold's best features, scored on its held-out samples, with 95% intervals.",
     )
-    yield PlannedFigure("baselines", partial(scores.baselines, study), "All on the same folds, with 95% intervals.")
+    yield PlannedFigure("baselines", partial(scores.baselines, study), "Each on held-out samples, with 95% intervals.")
     yield PlannedFigure("stability", partial(scores.stability, study), "The features that the folds chose most often.")
 
 

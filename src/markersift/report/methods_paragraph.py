@@ -6,13 +6,13 @@ from markersift.prose import counted
 from markersift.report.formatting import listed, ranged
 from markersift.report.summary import versions
 from markersift.report.wording import fixed_terms, validated_another_model
-from markersift.study.recipe import ENSEMBLE, F_TEST_PANEL, INNER_FOLDS, LARGE_PANEL, TREES
+from markersift.study.recipe import F_TEST_PANEL, TREES
 from markersift.study.result import Study
 
 
 def methods_paragraph(study: Study) -> str:
     """What was done, in the order in which it was done."""
-    parts = (_design, _preparation_and_selection, _tuning, _scoring, _final_model, _further_checks, _software)
+    parts = (_design, _preparation_and_selection, _panel, _scoring, _final_model, _further_checks, _software)
     return " ".join(sentence for part in parts for sentence in part(study))
 
 
@@ -44,7 +44,7 @@ def _preparation_and_selection(study: Study) -> Iterator[str]:
         method += f" at a false discovery rate of {study.selector.fdr:g}"
     yield (
         "Within each training fold, features were filtered for missing values, log-transformed if skewed, imputed and "
-        f"standardised, then selected by {method}."
+        f"standardised, then searched by {method}."
     )
     yield f"The final model's preparation was as follows. {' '.join(study.preparation)}"
     if terms := fixed_terms(study):
@@ -55,18 +55,25 @@ def _preparation_and_selection(study: Study) -> Iterator[str]:
         yield "Classes were compared within subjects, by a random-effects transformation of each feature."
 
 
-def _tuning(study: Study) -> Iterator[str]:
-    choice = f"between {study.outcome.linear_model} and a neural network"
+def _panel(study: Study) -> Iterator[str]:
+    yield (
+        "A model of all features was the weighted mean of ridge regression, forward selection and two networks with "
+        "random hidden layers on weighted features. Its weights and penalties came from an inner cross-validation. "
+        "Curves and products that a search of the training samples found were inputs too, and so was a group-LASSO "
+        "network of their features."
+    )
+    if study.settings["is_distilled"]:
+        yield "The panel was chosen by forward selection, to reproduce that model's scores under added noise."
+    else:
+        yield "The panel was the head of the selector's ranking, and was fitted to reproduce that model's scores."
     if study.settings["size_is_chosen"]:
         yield (
-            "The selected features formed one candidate panel. Larger panels added the next features in the ranking "
-            f"and, where more than {LARGE_PANEL} had been selected, smaller panels kept the best {LARGE_PANEL} or more."
+            f"It took features while each added about {study.outcome.feature_price:g} to the expected {study.metric}, "
+            f"up to {study.settings['max_panel']}."
         )
-        choice = f"among those panels, and {choice}"
-    yield (
-        f"An inner {INNER_FOLDS}-fold cross-validation, which repeated the preparation and the selection, chose "
-        f"{choice}. It took the simplest choice that predicted about as well as the best."
-    )
+    yield "Its model was linear unless hidden units did better on the inner folds, which also calibrated it."
+    if study.settings["size_is_chosen"] and not study.settings["beats_chance"]:
+        yield "Held-out predictions were no better than chance, so the final panel kept only the selector's selection."
 
 
 def _scoring(study: Study) -> Iterator[str]:
@@ -77,15 +84,15 @@ def _scoring(study: Study) -> Iterator[str]:
     yield (
         f"Baselines on the same folds were the {F_TEST_PANEL} best features by F test with "
         f"{study.outcome.linear_model}, an L1-penalised linear model tuned on inner folds, and a random forest of "
-        f"{TREES} trees."
+        f"{TREES} trees, which was fitted in the first repeat only."
     )
 
 
 def _final_model(study: Study) -> Iterator[str]:
     predictors = {
         "constant": "empty, so it predicts the training mean",
-        "linear": study.outcome.linear_model,
-        "network": f"an ensemble of {ENSEMBLE} networks",
+        "linear": "linear",
+        "network": "a network",
     }
     yield (
         "The final model was fitted to all samples by the same procedure; it has "

@@ -18,7 +18,7 @@ _LOW_STABILITY = 0.4  # Below it, the page adds a caution. It changes no result.
 
 def render(study: Study, answer: list[str], pictures: dict[str, list[Picture]]) -> str:
     """The page's text."""
-    n_rows = min(len(study.selected), _MOST_ROWS) + _NEAR_MISSES
+    n_rows = min(len({*study.selected, *(study.discoveries or ())}), _MOST_ROWS) + _NEAR_MISSES
     markers = study.markers.head(n_rows).dropna(subset="effect")  # Features that the filter dropped have none.
     annotations = _annotations(markers)
     return _template("report.html").render(
@@ -31,7 +31,6 @@ def render(study: Study, answer: list[str], pictures: dict[str, list[Picture]]) 
         markers=markers.assign(**annotations).to_dict("records"),
         annotations=list(annotations),
         has_q=markers["q_value"].notna().any(),
-        discoveries=_count_discoveries(study),
         validated_another_model=wording.validated_another_model(study),
         low_stability=_LOW_STABILITY,
         methods=methods_paragraph(study),
@@ -59,12 +58,6 @@ def _template(name: str) -> Template:
 
 def _warnings(study: Study) -> list[str]:
     return [finding.text for finding in study.findings if finding.warning]
-
-
-def _count_discoveries(study: Study) -> int:
-    if not hasattr(study.selector, "fdr"):
-        return 0
-    return int((study.markers["q_value"] <= study.selector.fdr).sum())
 
 
 def _annotations(markers: pd.DataFrame) -> dict[str, pd.Series]:

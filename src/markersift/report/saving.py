@@ -55,6 +55,7 @@ def save_into(study: Study, folder: ResultsFolder) -> Saved:
     write_csv(study.markers, draft / contents.MARKERS)
     write_csv(study.predictions.rename_axis("sample").reset_index(), draft / contents.PREDICTIONS)
     study.model.save(draft / contents.MODEL)
+    study.all_features_model.save(draft / contents.ALL_FEATURES_MODEL)
 
     # No fault in the words or the figures may cost the user the study.
     failures = []

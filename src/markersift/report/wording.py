@@ -4,16 +4,15 @@ from markersift.prose import counted
 from markersift.report.formatting import listed, number, ranged
 from markersift.report.kinds import kind_of
 from markersift.stats.intervals import Interval
-from markersift.study.recipe import LINEAR_BASELINES
+from markersift.study.recipe import FOREST, LINEAR_BASELINES
 from markersift.study.result import Study
 
-# In the score's own units. It only chooses between two sentences, both of which say that no gain is established.
-_GAIN_WORTH_NAMING = 0.03
-_MAJORITY = 0.5
+# In the score's own units. It only chooses between two sentences, both of which say that no difference is established.
+_DIFFERENCE_WORTH_NAMING = 0.03
 
 
 def answer(study: Study) -> list[str]:
-    """Three paragraphs: what was found, how well it predicts, and whether the network helped."""
+    """Three paragraphs: what was found, how well it predicts, and how that compares with other models."""
     return [_what_was_found(study), _how_well(study), _verdict(study)]
 
 
@@ -51,7 +50,25 @@ def _what_was_found(study: Study) -> str:
     sentence = f"A panel of {len(study.selected)} of the {features} was chosen to {aim}: {listed(study.selected)}"
     if study.interactions:
         sentence += f"; {listed(study.interactions[0].features)} act together"
-    return f"{sentence}."
+    return " ".join([f"{sentence}.", *discoveries_in_panel(study)])
+
+
+def discoveries_in_panel(study: Study) -> list[str]:
+    """How the panel and the discoveries differ, where the method states an error rate."""
+    if study.discoveries is None or not study.selected:
+        return []
+    rate = f"at a false discovery rate of {study.selector.fdr:g}"
+    if not study.discoveries:
+        return [f"No single feature is a discovery {rate}: the panel is a signature, which predicts only as a whole."]
+    inside = len(set(study.discoveries) & set(study.selected))
+    outside = len(study.discoveries) - inside
+    share = "All" if inside == len(study.selected) > 1 else inside or "None"
+    sentences = [f"{share} of the panel {'is a discovery' if inside == 1 else 'are discoveries'} {rate}."]
+    if inside < len(study.selected):
+        sentences.append("Its other features help to predict, but are not established one by one.")
+    if outside:
+        sentences.append(f"The panel does without {outside} more {'discovery' if outside == 1 else 'discoveries'}.")
+    return sentences
 
 
 def _how_well(study: Study) -> str:
@@ -91,23 +108,24 @@ def _beyond_the_covariates(study: Study) -> list[str]:
 
 
 def _verdict(study: Study) -> str:
-    sentence = _against_linear_baselines(study)
-    forest = study.baselines["random forest"]
+    best = max(LINEAR_BASELINES, key=lambda name: study.baselines[name].score.value)
+    linear = study.baselines[best]
+    sentences = [
+        f"A model of all the features scored {number(study.all_features.value)}.",
+        f"The best linear baseline ({best}) scored {number(linear.score.value)}: {_against(linear.gain)}.",
+    ]
+    forest = study.baselines[FOREST]
     if forest.gain.high < 0:
-        sentence += f"; a random forest on all features did better ({number(forest.score.value)})"
-    return f"{sentence}."
+        sentences.append(f"A random forest scored {number(forest.score.value)}: {_against(forest.gain)}.")
+    return " ".join(sentences)
 
 
-def _against_linear_baselines(study: Study) -> str:
-    """Whether the method bought anything over the better of the linear baselines."""
-    best_name = max(LINEAR_BASELINES, key=lambda name: study.baselines[name].score.value)
-    best = study.baselines[best_name]
-    detail = f"({best_name}, {study.metric} {number(best.score.value)})"
-    subject = "The network" if study.folds["is_network"].mean() > _MAJORITY else "This method"
-    if all(study.baselines[name].gain.low > 0 for name in LINEAR_BASELINES):
-        return f"{subject} did better than the best linear baseline {detail}, by {ranged(best.gain)}"
-    if best.gain.high < 0:
-        return f"A linear baseline did better {detail}, so the network bought nothing here"
-    if best.gain.value > _GAIN_WORTH_NAMING:
-        return f"{subject} scored above the best linear baseline {detail}, but by too little to rule out chance"
-    return f"The network bought nothing that can be measured here: a linear baseline does about as well {detail}"
+def _against(gain: Interval) -> str:
+    """A paired difference from a baseline, with a gain and a loss worded alike."""
+    if gain.low > 0:
+        return f"the panel did better, by {ranged(gain)}"
+    if gain.high < 0:
+        return f"the panel did worse, by {ranged(Interval(-gain.value, -gain.high, -gain.low))}"
+    if abs(gain.value) > _DIFFERENCE_WORTH_NAMING:
+        return f"the panel scored {'higher' if gain.value > 0 else 'lower'}, but chance cannot be ruled out"
+    return "the panel does about as well"

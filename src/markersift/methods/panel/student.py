@@ -117,7 +117,7 @@ class Lesson:
         relevance = np.zeros(table.n_features)
         for column, size in zip(linear.columns, sizes, strict=True):
             relevance[table.features_in(column)] += size
-        inputs = largest(relevance, min(np.count_nonzero(relevance), MOST_SCREENED))
+        inputs = largest(relevance, min(int(np.count_nonzero(relevance)), MOST_SCREENED))
         units = hidden_units(table, self._split, inputs, relevance[inputs], directions)
 
         line_scales = np.sqrt(sizes / max(sizes.sum(), TINY))

@@ -23,9 +23,10 @@ def panel_size(study: Study) -> Figure:
     figure, axes = single_plot(_PANEL_SIZE_SIZE, "Best features used", study.metric)
     axes.fill_between(curve.index, curve["low"], curve["high"], color=BLUE, alpha=0.15, linewidth=0)
     axes.plot(curve.index, curve["value"], "o-", color=BLUE)
+    axes.axhline(study.all_features.value, color=RED, linestyle="--", label="all features")
     if study.selected:
         axes.axvline(len(study.selected), color=GREY, linestyle=":", label="the panel")
-        axes.legend(frameon=False, loc="lower right")
+    figure.legend(**LEGEND_ABOVE)
     axes.set_xscale("log")
     axes.set_xticks(curve.index, [str(size) for size in curve.index])
     axes.minorticks_off()
@@ -34,7 +35,8 @@ def panel_size(study: Study) -> Figure:
 
 def baselines(study: Study) -> Figure:
     """Each method's score with its interval."""
-    scores = {"this study": study.score} | {name: baseline.score for name, baseline in study.baselines.items()}
+    scores = {"the panel": study.score, "all features": study.all_features}
+    scores |= {name: baseline.score for name, baseline in study.baselines.items()}
     figure, axes = single_plot(_BASELINES_SIZE, study.metric)
     for row, score in enumerate(scores.values()):
         whiskers = [[score.value - score.low], [score.high - score.value]]

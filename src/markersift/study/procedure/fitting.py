@@ -84,7 +84,7 @@ class Procedure:
 
     def all_features(self) -> Panel:
         """The teacher."""
-        return self._panel_of(self._distillation and self._distillation.teacher)
+        return self._panel_of(self._distillation.teacher if self._distillation else None)
 
     def of_size(self, size: int) -> Panel:
         """The best so many features, with the kind of model and the calibration that the panel has."""
