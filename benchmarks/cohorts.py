@@ -1,5 +1,7 @@
 """Public cohorts as X, y and groups, prepared without their labels, and the score of a panel on them."""
 
+import json
+
 import numpy as np
 import pandas as pd
 from common import CANCERSEEK, DATA
@@ -9,6 +11,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.preprocessing import StandardScaler
+
+SET_ASIDE = ["breast-tcga", "covid", "gut-t2d", "mtbls404", "prostate-ge", "stool-metab-crc", "riboflavin"]
+"""Every third cohort by name. The panel's method was chosen without them."""
 
 
 def _cohort(table, labels, subjects=None, logarithms=False):
@@ -46,6 +51,40 @@ def load_cohorts():
         study = pd.read_excel(DATA / f"cimcb/{name}.xlsx", "Data", engine="calamine").query("Class in (0, 1)")
         cohorts[name.lower()] = _cohort(study.filter(regex=r"^M\d+$"), study["Class"], logarithms=True)
     return cohorts
+
+
+def _table(name):
+    """The features, the outcome, the subjects and the description of one of the plain tables."""
+    about = json.loads((DATA / "tables/index.json").read_text(encoding="utf-8"))[name]
+    table = pd.read_csv(DATA / "tables" / about["file"], sep=about["sep"], index_col=about["id_column"])
+    table = table.dropna(subset=about["outcome"])
+    subjects = table[about["groups"]].to_numpy() if about["groups"] else np.arange(len(table))
+    return (
+        table.loc[:, about["features"]["first"] : about["features"]["last"]],
+        table[about["outcome"]],
+        subjects,
+        about,
+    )
+
+
+def class_cohorts():
+    """Eighteen real cohorts of two or more classes, by name."""
+    cohorts = load_cohorts()
+    del cohorts["madelon"]
+    for name in (
+        *("breast-gravier", "breast-tcga", "colon-alon", "csf-craig-schapiro", "gut-cirrhosis", "gut-t2d"),
+        *("lymphoma-shipp", "prostate-mirna-stage", "stool-metab-crc"),
+    ):
+        X, y, subjects, about = _table(name)
+        are_intensities = about["values"].startswith(("raw", "relative")) and X.min().min() >= 0
+        cohorts[name] = _cohort(X, y, subjects, logarithms=are_intensities)
+    return dict(sorted(cohorts.items()))
+
+
+def number_cohorts():
+    """Four real cohorts with a numeric outcome, by name."""
+    tables = {name: _table(name) for name in ("nir-tecator", "prostate-rppa-purity", "riboflavin", "urine-rye")}
+    return {name: (X.to_numpy(float), y.to_numpy(float), subjects) for name, (X, y, subjects, _) in tables.items()}
 
 
 def panel_score(select, X, y, subjects):

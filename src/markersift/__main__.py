@@ -1,6 +1,6 @@
 """python -m markersift."""
 
-from markersift.cli import main
+from markersift.cli import program
 
 if __name__ == "__main__":
-    main()
+    program()

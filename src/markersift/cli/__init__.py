@@ -1,5 +1,6 @@
 """The command line: parse, call a workflow, print. Heavy imports are late, so that --help is instant."""
 
+import gc
 import sys
 from io import TextIOWrapper
 
@@ -11,6 +12,18 @@ from markersift.errors import InputError
 _FAILED = 1
 _BAD_INPUT = 2
 _INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
+
+def program() -> None:
+    """`main`, as the whole of a process."""
+    # The libraries make about a million objects that live to the end. Searching those for garbage, while they are
+    # imported and again at the exit, would take a tenth of a small study's time.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: list[str] | None = None) -> None:

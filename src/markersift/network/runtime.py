@@ -1,11 +1,13 @@
 """Threads and the device for one fit, with every global setting put back afterwards."""
 
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from functools import lru_cache
 
 import torch
 from joblib import effective_n_jobs
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from markersift.errors import InputError
 
@@ -60,6 +62,17 @@ def _start_thread_pool() -> None:
     torch.ones(_PARALLEL_ELEMENTS).sum()
 
 
+@lru_cache(maxsize=1)
+def _thread_pools(imported_modules: int) -> ThreadpoolController:
+    """Finding the pools takes as long as a small fit, and only an import can bring a new one."""
+    return ThreadpoolController()
+
+
+def limited_threads(limits: int | dict[str, int]) -> AbstractContextManager:
+    """Limit the threads of the numerical libraries, as threadpoolctl's `threadpool_limits` does."""
+    return _thread_pools(len(sys.modules)).limit(limits=limits)
+
+
 @contextmanager
 def computing(n_jobs: int | None) -> Iterator[None]:
     """Compute on `n_jobs` threads, without autograd, and with denormal numbers, which are slow, flushed to zero.
@@ -80,7 +93,7 @@ def computing(n_jobs: int | None) -> Iterator[None]:
         # A thread inherits the flushing of its parent for life, so start the pool before turning it on.
         _start_thread_pool()
         torch.set_flush_denormal(True)
-        with threadpool_limits(_NUMPY_BLAS_LIMITS), torch.no_grad():
+        with limited_threads(_NUMPY_BLAS_LIMITS), torch.no_grad():
             yield
     except torch.cuda.OutOfMemoryError:
         raise InputError(

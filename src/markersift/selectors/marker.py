@@ -16,17 +16,23 @@ from markersift.tasks import Task
 
 # Only saves time and memory. A table with more values keeps the search's own ranking.
 _MOST_DISTILLED_VALUES = 2e7
-# Only saves time: past so many features, their order hardly bears on prediction.
+# A feature's worth is judged among at least so many, and past the second number their order hardly bears on prediction.
+_SHORTEST_DISTILLED = 50
 _LONGEST_DISTILLED = 100
 
 
 def _panel(context: FitContext, result: SearchResult, count: int) -> NDArray:
-    """Up to `count` features that predict best together. None where curves or products make the search's ranking."""
+    """Up to `count` features that predict best together, while each adds enough. The search's ranking has the rest.
+
+    It has all of them where the search found curves or products.
+    """
     if result.terms or context.X.size > _MOST_DISTILLED_VALUES:
         return np.arange(0)
     Z = robust_scores(context.X).numpy().T
     Z[:, ~result.varies] = 0
-    return Distillation(Z, context.design, (), "cpu", context.random).order(min(count, _LONGEST_DISTILLED))
+    distillation = Distillation(Z, context.design, (), "cpu", context.random)
+    order = distillation.order(max(min(count, _LONGEST_DISTILLED), _SHORTEST_DISTILLED))
+    return order[: min(count, distillation.worthwhile_size(order))]
 
 
 class MarkerSelector(Selector):

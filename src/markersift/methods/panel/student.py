@@ -35,7 +35,7 @@ _COPY_SHARE = 0.04
 # A term whose features are all in the panel is nearly free, but must not pass a much better feature.
 _LEAST_COST = 0.5
 # Saves time: the panel is chosen among so many features by each of two merits.
-_POOL = 600
+_POOL = 2000
 
 
 def column_noise(table: Table, random: np.random.Generator) -> NDArray:

@@ -33,14 +33,14 @@ _MOST_PAIR_SCANS = 4
 _CANDIDATES = 500
 _LEADERS = 12
 # These save time. As many pairs get a third member as a fixed number of multiplications allows, within two limits.
-# Each triple is taken to cost as much besides as 100 more samples would.
+# Each term is taken to cost as much besides as 100 more samples would.
 _TRIPLE_MULTIPLICATIONS = 1e10
-_TRIPLE_OVERHEAD = 100
+_TERM_OVERHEAD = 100
 _FEWEST_EXTENDED_PAIRS = 200
 _MOST_EXTENDED_PAIRS = 20_000
 # These save time. A scan of more multiplications than this, a few milliseconds' worth, must be within reach: a term
 # that explained all of the residual would have to pass by a margin. Real terms explain less, and the rarer kinds less.
-_CHEAP_MULTIPLICATIONS = 3e8
+_CHEAP_MULTIPLICATIONS = 1e8
 _PAIR_MARGIN = 1.1
 _DISTANCE_PAIR_MARGIN = 1.4
 _TRIPLE_MARGIN = 1.4
@@ -120,7 +120,8 @@ class FamilyScanner:
         if count < 2 or self._pair_scans >= _MOST_PAIR_SCANS:
             return []
         pair_count = count * min((count - 1) / 2, PAIRS_A_FEATURE)
-        is_due = self._scan_all_pairs or pair_count * residual.numel() <= _CHEAP_MULTIPLICATIONS
+        cost_a_term = (residual.shape[1] + _TERM_OVERHEAD) * len(residual)
+        is_due = self._scan_all_pairs or pair_count * cost_a_term <= _CHEAP_MULTIPLICATIONS
         if not (is_due or self._margin(residual, 2, pair_count, PAIR_SHARE) >= _PAIR_MARGIN):
             return []
         with_distances &= is_due or self._margin(residual, 2, pair_count, DISTANCE_PAIR_SHARE) >= _DISTANCE_PAIR_MARGIN
@@ -130,7 +131,7 @@ class FamilyScanner:
             self._pairing_order, self._fully_paired_count = self._plan_pairs(residual)
         features, scanned = self._on_rows(residual, rows)
 
-        cost_a_pair = count * (features.samples + _TRIPLE_OVERHEAD) * len(scanned)
+        cost_a_pair = count * (features.samples + _TERM_OVERHEAD) * len(scanned)
         extended = _extended_pairs(_TRIPLE_MULTIPLICATIONS / cost_a_pair)
         if self._margin(residual, 3, min(extended, pair_count) * count, TRIPLE_SHARE) < _TRIPLE_MARGIN:
             extended = _extended_pairs(_CHEAP_MULTIPLICATIONS / cost_a_pair)

@@ -9,13 +9,17 @@ from typing import NamedTuple
 from markersift.design import Design
 from markersift.preprocess.dataset import Dataset
 from markersift.progress import Progress
+from markersift.selectors.marker import MarkerSelector
 from markersift.study.procedure.fitting import FittedPanel
 from markersift.study.procedure.selection import Method
 from markersift.study.resampling.checkpoints import Checkpoints
-from markersift.study.resampling.executors import run_locally, run_on_cluster
+from markersift.study.resampling.executors import run_here_if_quick, run_locally, run_on_cluster
 from markersift.study.resampling.fold_result import FoldResult
 from markersift.study.resampling.jobs import FinalFit, Fold, Job, run_job
 from markersift.study.settings import StudySettings
+
+# Only saves time: with more values than this, a study is always worth the start of workers.
+_SMALL_TABLE = 300_000
 
 
 class Finished(NamedTuple):
@@ -43,10 +47,12 @@ def execute(
     finished = Finished({}, folds, len(folds))
 
     calls = [partial(run_job, job, method) for job in jobs if job not in folds]
-    if settings.scheduler is None:
-        results = run_locally(calls, data, settings.n_jobs)
-    else:
+    if settings.scheduler is not None:
         results = run_on_cluster(calls, data, settings.scheduler)
+    elif settings.n_jobs is None and data.X.size <= _SMALL_TABLE and isinstance(method.selector, MarkerSelector):
+        results = run_here_if_quick(calls, data)
+    else:
+        results = run_locally(calls, data, settings.n_jobs)
     progress(0)
     with closing(results):  # An exception from `progress` then stops the jobs that remain.
         for count, (job, result) in enumerate(results, 1):

@@ -9,10 +9,9 @@ from threading import Lock
 import numpy as np
 from joblib import parallel_config
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from markersift.design import Design
-from markersift.network.runtime import computing
+from markersift.network.runtime import computing, limited_threads
 from markersift.preprocess.dataset import Dataset
 from markersift.study.baselines import baseline_predictions
 from markersift.study.covariates import covariate_predictions
@@ -108,7 +107,7 @@ Job = FinalFit | Fold
 def _one_thread() -> Iterator[None]:
     """Sums differ with the thread count, so one thread makes a job's result the same wherever it runs."""
     # Inside a worker, scikit-learn would otherwise send its own small tasks back to the cluster.
-    with _ONE_AT_A_TIME, parallel_config("sequential"), threadpool_limits(1), computing(1):
+    with _ONE_AT_A_TIME, parallel_config("sequential"), limited_threads(1), computing(1):
         yield
 
 
