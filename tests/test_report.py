@@ -76,7 +76,7 @@ def two_classes():
     """One marker, so that there are few figures to draw."""
     X = noise(60)
     y = pd.Series(np.where(X["plain"] > 0.5, "case", "control"), X.index, name="dx")
-    return study_of(Cohort(X + np.random.default_rng(1).normal(0, 0.4, X.shape), y))
+    return study_of(Cohort(X + np.random.default_rng(1).normal(0, 0.4, X.shape), y), max_panel=1)
 
 
 def test_the_demo_finds_its_pair_and_a_folder_beside_a_running_demos(command, tmp_path, monkeypatch):
@@ -87,7 +87,7 @@ def test_the_demo_finds_its_pair_and_a_folder_beside_a_running_demos(command, tm
     folder = tmp_path / "markersift-demo-2"
     summary = json.loads((folder / "summary.json").read_text())
     X, _, true = make_cohort(random_state=2)
-    assert set(summary["selected"]) >= set(X.columns[true])
+    assert set(summary["selected"]) == set(X.columns[true]) <= set(summary["discoveries"])
     assert set(summary["interactions"][0]["features"]) == set(X.columns[true[3:]])
     assert (summary["n_samples"], summary["n_features"], summary["score"]["metric"]) == (300, 200, "AUC")
     assert 0.8 < summary["score"]["low"] < summary["score"]["value"] < summary["score"]["high"]
@@ -152,7 +152,7 @@ def test_a_figure_that_cannot_be_drawn_is_named_and_the_rest_is_saved(two_classe
         save_study(replace(two_classes, by_size=pd.DataFrame()), tmp_path)
     assert_is_saved(two_classes, tmp_path)
     prose = Page(tmp_path / "report.html").prose
-    assert "Score against panel size The figure panel-size-1 could not be drawn (KeyError" in prose
+    assert "The figure panel-size-1 could not be drawn (KeyError" in prose
     assert not list(tmp_path.glob("figures/panel-size*"))
     assert (tmp_path / "figures/baselines-1.pdf").exists()
 
@@ -240,7 +240,7 @@ def test_the_page_and_summary_of_a_number_with_three_markers_that_act_together(t
     assert f"Markers of dose {description['Shape']} A panel of" in page.prose
     assert "; plain, =1+1 and $x^$ act together." in page.prose
     assert "The effect is the correlation with the outcome" in page.prose
-    assert "between ridge regression and a neural network" in page.prose
+    assert "best features by F test with ridge regression" in page.prose
     assert "AUC" not in page.prose
     assert {"Observed dose", "Observed mean", "$x^$ low", "$x^$ high"} <= set(page.drawn)
     summary = json.loads((tmp_path / "summary.json").read_text())
@@ -302,26 +302,25 @@ UNCLEAR = Interval(0.1, -0.1, 0.3)
 TIE = Interval(0.01, -0.1, 0.1)
 
 
-def with_gains(study, f_test, l1, forest=TIE, is_network=False):
+def with_gains(study, f_test, l1, forest=TIE):
     """L1 is the better of the linear baselines."""
     results = {"F test": (0.6, f_test), "L1": (0.7, l1), "random forest": (0.9, forest)}
     baselines = {
         name: study.baselines[name]._replace(score=Interval(score, 0.5, 1.0), gain=gain)
         for name, (score, gain) in results.items()
     }
-    return replace(study, baselines=baselines, folds=study.folds.assign(is_network=is_network))
+    return replace(study, baselines=baselines)
 
 
 @pytest.mark.parametrize(
     ("gains", "verdict"),
     [
-        ((WIN, WIN), "This method did better than the best linear baseline (L1, AUC 0.70), by 0.10 (0.06 to 0.14)."),
-        ((WIN, WIN, TIE, True), "The network did better than the best linear baseline"),
-        ((UNCLEAR, WIN), "This method scored above the best linear baseline (L1, AUC 0.70), but by too little"),
-        ((WIN, UNCLEAR, TIE, True), "The network scored above"),
-        ((WIN, LOSS), "A linear baseline did better (L1, AUC 0.70), so the network bought nothing here."),
-        ((WIN, TIE), "The network bought nothing that can be measured here: a linear baseline does about as well"),
-        ((TIE, TIE, LOSS), "(L1, AUC 0.70); a random forest on all features did better (0.90)."),
+        ((WIN, WIN), "The best linear baseline (L1) scored 0.70: the panel did better, by 0.10 (0.06 to 0.14)."),
+        ((WIN, LOSS), "The best linear baseline (L1) scored 0.70: the panel did worse, by 0.10 (0.06 to 0.14)."),
+        ((WIN, UNCLEAR), "the panel scored higher, but chance cannot be ruled out."),
+        ((WIN, Interval(-0.15, -0.4, 0.1)), "the panel scored lower, but chance cannot be ruled out."),
+        ((WIN, TIE), "the panel does about as well."),
+        ((TIE, TIE, LOSS), "A random forest scored 0.90: the panel did worse, by 0.10 (0.06 to 0.14)."),
     ],
 )
 def test_each_verdict(two_classes, gains, verdict):
@@ -350,34 +349,46 @@ def test_a_study_that_finds_nothing_still_has_its_page(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("q_values", "said"),
-    [([0.5, 0.6, 1, 1, 1], "0 of the panel are discoveries"), ([0.01, 0.1, 1, 1, 1], "2 features are discoveries")],
+    ("discoveries", "said"),
+    [
+        ([], "No single feature is a discovery at a false discovery rate of 0.1: the panel is a signature"),
+        (["a"], "1 of the panel is a discovery at a false discovery rate of 0.1. Its other features help to predict"),
+        (["b", "a"], "All of the panel are discoveries at a false discovery rate of 0.1."),
+        (["a", "b", "c"], "The panel does without 1 more discovery."),
+        (["c", "d"], "None of the panel are discoveries"),
+    ],
 )
-def test_the_page_says_where_the_panel_and_the_discoveries_differ(two_classes, q_values, said):
-    study = replace(two_classes, markers=two_classes.markers.assign(q_value=q_values))
-    assert f"{said} at a false discovery rate of 0.1." in page_without_figures(study).prose
+def test_the_answer_says_where_the_panel_and_the_discoveries_differ(two_classes, discoveries, said):
+    study = replace(two_classes, model=replace(two_classes.model, panel=["a", "b"]), discoveries=discoveries)
+    assert said in answer(study)[0]
+
+
+def test_the_page_shows_what_each_size_costs(two_classes):
+    by_size = pd.DataFrame({"value": [0.7, 0.95], "low": 0.5, "high": 1, "cost": [0.2, -0.05]}, [1, 5])
+    page = page_without_figures(replace(two_classes, by_size=by_size, all_features=Interval(0.9, 0.8, 1.0)))
+    assert "A model of all the features scored 0.90 (0.80 to 1.00)" in page.prose
+    assert ["1", "0.70", "0.200"] in page.rows
+    assert ["5", "0.95", "nothing"] in page.rows
 
 
 def test_the_methods_paragraph_says_what_was_done(two_classes):
     settings = two_classes.settings | {"subjects": 45, "folds": 4, "repeats": 3, "seed": 7}
     paragraph = methods_paragraph(replace(two_classes, settings=settings, scores={"AUC": Interval(0.8, 0.7, 0.9)}))
-    predictors = {"linear": "logistic regression with a ridge penalty", "network": "an ensemble of 5 networks"}
     for phrase in [
         "We analysed 60 samples from 45 subjects, with 5 features.",
         "stratified 4-fold cross-validation (3 repeats)",
         "at a false discovery rate of 0.1.",
-        "where more than 12 had been selected, smaller panels kept the best 12 or more.",
-        "chose among those panels, and between logistic regression with a ridge penalty and a neural network.",
+        "The panel was chosen by forward selection",
+        "It took features while each added about 0.0007 to the expected AUC, up to 1.",
         "The AUC was 0.80 (95% interval 0.70 to 0.90)",
-        f"it has 1 feature and is {predictors[two_classes.model.predictor.kind]}.",
+        "it has 1 feature and is ",
         "; seed 7.",
     ]:
         assert phrase in paragraph
     assert not [word for word in ("spectrum", "permutation", "separate cohort", "Added to") if word in paragraph]
 
     fixed_size = methods_paragraph(replace(two_classes, settings=settings | {"size_is_chosen": False}))
-    assert "panels" not in fixed_size
-    assert "chose between logistic regression" in fixed_size
+    assert "It took features" not in fixed_size
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,15 @@ from markersift import Cohort, InputError, load_model, run_study, save_study
 from markersift.io.writing import replacing, require_unused, write_csv
 from markersift.report.folder import claim_folder, claim_numbered_folder
 
-ENTRIES = ["figures", "markers.csv", "model.safetensors", "predictions.csv", "report.html", "summary.json"]
+ENTRIES = [
+    "all-features.safetensors",
+    "figures",
+    "markers.csv",
+    "model.safetensors",
+    "predictions.csv",
+    "report.html",
+    "summary.json",
+]
 SUMMARY = {"answer": [], "selected": [], "score": {}, "versions": {"markersift": "0.1.0"}}
 DEADLINE_SECONDS = 300
 DIE_AFTER_ONE_FOLD = """

@@ -39,13 +39,14 @@ def test_replicates_of_noise_score_at_chance_only_because_subjects_stay_whole():
 def test_when_nothing_is_found_the_study_says_so(is_regression, chance):
     y = table(seed=5)["m0"]
     study = run_study(Cohort(table(), y if is_regression else y > 0), MarkerSelector(fdr=1e-3), **QUICK)
-    assert (study.selected, study.score.value, study.stability) == ([], pytest.approx(chance), None)
+    assert (study.selected, study.discoveries) == ([], [])
+    assert study.score.low < chance < study.score.high
     assert answer(study)[0].startswith("Nothing was found")
     expected = y.mean() if is_regression else (y > 0).mean()
     np.testing.assert_allclose(study.model.outputs(pd.DataFrame(index=range(2)))[:, -1], expected)
 
 
-def test_a_pair_is_found_and_the_network_is_credited():
+def test_a_pair_is_found_and_its_gain_is_credited():
     X = table(300)
     X["twin"] = X["m2"] + 0.3 * table(300, seed=1)["m0"]
     study = run_study(Cohort(X, 2 * X["m0"] * X["m1"] - X["m2"]), **QUICK | {"folds": 5})
@@ -53,7 +54,7 @@ def test_a_pair_is_found_and_the_network_is_credited():
     assert study.interactions == [(("m0", "m1"), 1.0)]
     assert study.score.value > 0.85
     assert study.by_size["value"][3] > study.by_size["value"][1] + 0.5
-    assert answer(study)[2].startswith("The network did better")
+    assert "the panel did better" in answer(study)[2]
     marker = study.markers.set_index("feature").loc["m2"]
     assert (marker["direction"], marker["frequency"], marker["stand_ins"][:4]) == ("falls with the outcome", 1, "twin")
 

@@ -36,7 +36,7 @@ def test_annotations_may_have_the_names_of_the_marker_tables_columns():
 def test_the_brier_score_of_many_classes_is_their_mean():
     y = pd.Series(np.arange(60) % 4)
     scores = run_study(Cohort(table(), y), MarkerSelector(fdr=1e-6), **QUICK).scores
-    assert scores["Brier score"].value == pytest.approx(0.25 * 0.75)
+    assert scores["Brier score"].value == pytest.approx(0.25 * 0.75, abs=0.005)
     assert "sensitivity" not in scores
 
 

@@ -45,7 +45,7 @@ class Classes(Outcome):
     metric = "AUC"
     chance = 0.5
     linear_model = "logistic regression with a ridge penalty"
-    feature_price = 0.0006
+    feature_price = 0.0007
     # Further out, a value is no surer sign of its class, but it would pull a least-squares fit.
     feature_limit = 2.5
 

@@ -18,8 +18,10 @@ from markersift.methods.panel.table import TINY, Table
 from markersift.methods.panel.teacher import held_out_scores, teach
 from markersift.units import Product, term_values
 
-# Among independent features a gain is worth this much more, since no feature in the panel can stand in for it.
-_INDEPENDENT_BONUS = 1
+# Among independent features none can stand in for another, so a signal is either in a few or spread over very many.
+# A panel's price then grows only as this power of its size. It is the usual one at the size that follows.
+_INDEPENDENT_POWER = 0.5
+_USUAL_SIZE = 30
 # A hidden layer must bring the predictions nearer to the teacher's by this share of the null prediction's loss.
 # Otherwise the linear model ties, and it can be written as an equation.
 _NETWORK_PRICE = 0.001
@@ -81,8 +83,10 @@ class Distillation:
         outcome = self.table.design.outcome
         explained = self._lesson.explained_by_size(features)
         shares = max(self._teacher.explained, _LEAST_EXPLAINED) * explained / max(explained[-1], TINY)
-        price = outcome.feature_price / (1 + _INDEPENDENT_BONUS * self.table.independence)
-        return int((outcome.score_explaining(shares) - price * np.arange(len(shares))).argmax()) + 1
+        power = np.interp(self.table.independence, (0, 1), (1, _INDEPENDENT_POWER))
+        sizes = np.arange(1, len(shares) + 1)
+        prices = outcome.feature_price * _USUAL_SIZE * (sizes / _USUAL_SIZE) ** power
+        return int(sizes[(outcome.score_explaining(shares) - prices).argmax()])
 
     def fit(self, features: NDArray, is_network: bool) -> Fit:
         """The student's fit to some features."""
