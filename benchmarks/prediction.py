@@ -66,7 +66,7 @@ def tens():
 
     rows = {}
     for name, cohort in class_cohorts().items():
-        rows[name] = {method: panel_score(METHODS[method], *cohort) for method in ("markersift", "L1")}
+        rows[name] = {method: panel_score(METHODS[method], *cohort) for method in ("markersift", "l1")}
         rows[name]["--select 10"] = study_of(*cohort, select=10)[0].score.value
     print_table("Mean test AUC of ten features", rows)
 

@@ -119,7 +119,7 @@ def test_a_sparse_truth_gives_a_small_linear_panel_whatever_the_seed():
     X, y = shifted(200, 3, 1.5, 0)
     for seed in range(3):
         panel = fitted(X, y, seed)[0].panel
-        assert (sorted(panel.columns[:3]), len(panel.columns) <= 4, panel.predictor.kind) == ([0, 1, 2], True, "linear")
+        assert (sorted(panel.columns[:3]), len(panel.columns) <= 6, panel.predictor.kind) == ([0, 1, 2], True, "linear")
 
 
 @pytest.mark.parametrize(("copies", "others"), [(30, 0), (2, 100)])
@@ -205,3 +205,33 @@ def test_all_pairs_are_scanned_only_where_one_could_pass():
     assert not MarkerSelector(random_state=0).fit(X[:40], y[:40]).fully_paired_.any()
     assert MarkerSelector(scan_all_pairs=True, random_state=0).fit(X[:40], y[:40]).fully_paired_.all()
     assert MarkerSelector(random_state=0).fit(X[:130], y[:130]).interactions_ == [(0, 1)]
+
+
+def test_a_pair_of_on_off_features_is_found_in_few_samples():
+    X = noise(60, 2000)
+    first, second = np.random.default_rng(1).integers(2, size=(2, 60))
+    X[:, [700, 900]] = 0.15 * X[:, [700, 900]] + 2 * np.column_stack([first, second])
+    assert MarkerSelector(random_state=0).fit(X, first ^ second).interactions_ == [(700, 900)]
+
+
+def test_a_count_is_not_filled_with_copies():
+    causes, y = shifted(80, 1, 2, 0, columns=1)
+    X = np.hstack([causes + 0.001 * noise(80, 30, 1), noise(80, 20, 2)])
+    assert MarkerSelector(8, random_state=0).fit(X, y).get_support()[:30].sum() == 1
+
+
+def test_the_model_of_all_features_takes_ordinary_samples_but_not_a_marker_in_other_units():
+    X, y = shifted(260, 2, 2.5, 0, columns=600)
+    X[:, 2:] = np.random.default_rng(1).standard_t(2.5, (260, 598))
+    X = frame(np.exp(X / 3 + 5))
+    model = run_study(Cohort(X[:60], y[:60]), normalise="none", **QUICK | {"folds": 2}).all_features_model
+    assert model.predict(X[60:].assign(m500=np.nan))["predicted"].notna().mean() > 0.9
+    with pytest.raises(InputError, match="not on the scale"):
+        model.predict(X[60:].assign(m0=1000 * X["m0"]))
+
+
+def test_many_small_sites_can_show_a_signal():
+    X, y = shifted(100, 40, 0.3, 1, columns=100)
+    sites = pd.DataFrame({"site": (np.arange(100) // 10).astype(str)})
+    study = run_study(Cohort(frame(X), y, metadata=sites), hold_out="site", n_jobs=1)
+    assert study.settings["beats_chance"]

@@ -352,7 +352,10 @@ def test_a_study_that_finds_nothing_still_has_its_page(tmp_path):
     ("discoveries", "said"),
     [
         ([], "No single feature is a discovery at a false discovery rate of 0.1: the panel is a signature"),
-        (["a"], "1 of the panel is a discovery at a false discovery rate of 0.1. Its other features help to predict"),
+        (
+            ["a"],
+            "1 of the panel is a discovery at a false discovery rate of 0.1. The rest of it was chosen for prediction",
+        ),
         (["b", "a"], "All of the panel are discoveries at a false discovery rate of 0.1."),
         (["a", "b", "c"], "The panel does without 1 more discovery."),
         (["c", "d"], "None of the panel are discoveries"),

@@ -35,6 +35,10 @@ from markersift.preprocess.steps.censored import FillCensored
 from markersift.preprocess.steps.drift import CorrectDrift
 from markersift.prose import counted, examples
 
+# A model of more features than this has some odd value in most samples. Only so many of them are then judged singly.
+_WIDEST_PANEL = 50
+_DECISIVE_FEATURES = 10
+
 
 class Scored(NamedTuple):
     """New samples' `predictions` (samples, outputs), NaN where one is withheld, as a `table` too, and the doubts."""
@@ -152,7 +156,7 @@ class Model:
         corrects_drift = self.preparation.has(CorrectDrift)
         if corrects_drift and isinstance(data, Cohort):
             measured = self._with_qcs(measured, data, settings)
-        check = check_panel(measured.X, self.features, self.usual_values)
+        check = check_panel(measured.X, self.features, self.usual_values, self._decisive())
         if not settings.allow_off_scale:
             check.require_scale()
         if X.shape[1] > len(self.features):  # Lacking the whole panel may be usual, but lacking everything is not.
@@ -174,6 +178,14 @@ class Model:
     def table(self, predictions: NDArray, index: pd.Index) -> pd.DataFrame:
         """Predictions of shape (samples, outputs) under their columns' names."""
         return pd.DataFrame(self.outcome.prediction_columns(predictions, self.null_prediction), index, copy=True)
+
+    def _decisive(self) -> NDArray:
+        """Mark the features that could each spoil a prediction: all of a panel's, or a wide model's weightiest."""
+        if len(self.panel) <= _WIDEST_PANEL or not isinstance(self.predictor, Predictor):
+            return np.ones(len(self.features), dtype=bool)
+        weightiest = np.argsort(-np.abs(self.predictor.weights[: len(self.panel)]).sum(1))[:_DECISIVE_FEATURES]
+        in_terms = [position for term in self.predictor.terms for position in term.inputs]
+        return np.isin(self.features, np.array(self.panel)[[*weightiest, *in_terms]])
 
     @staticmethod
     def _withheld(table: pd.DataFrame, rows: NDArray) -> pd.DataFrame:

@@ -21,6 +21,8 @@ _LOGARITHM_BASES = {"base-2": 2.0, "natural": np.e, "base-10": 10.0}
 # A smaller ratio of medians is not worth calling a change of units.
 _LEAST_UNIT_FACTOR = 2
 _MOST_NAMED = 5
+# Among thousands of features, an ordinary sample has wild values in up to this share.
+_ODD_BY_CHANCE = 0.1
 
 
 class ScaleCheck(NamedTuple):
@@ -70,7 +72,7 @@ def _likely_cause(values: pd.DataFrame, new_medians: NDArray, old_medians: NDArr
         return f"They look like {base} logarithms of the training values."
     if base := _base_of_logarithms(new_medians, old_medians):
         return f"The training values look like {base} logarithms, and these do not."
-    ratio = float(pd.Series(new_medians / old_medians).median())
+    ratio = float((pd.Series(new_medians) / old_medians).median())
     if ratio > 0 and max(ratio, 1 / ratio) > _LEAST_UNIT_FACTOR:
         factor = float(f"{max(ratio, 1 / ratio):.2g}")
         side = "higher" if ratio > 1 else "lower"
@@ -122,17 +124,24 @@ def check_table(values: NDArray, features: Sequence[str], usual: UsualValues) ->
     return ScaleCheck(_refusal(values, np.array(features), usual, far) if far.mean() > 1 / 2 else None, [], [])
 
 
-def check_panel(values: NDArray, features: Sequence[str], usual: UsualValues) -> ScaleCheck:
-    """Judge new samples by a model's features, of shape (samples, features): each alone, then all together."""
+def check_panel(values: NDArray, features: Sequence[str], usual: UsualValues, decisive: NDArray) -> ScaleCheck:
+    """Judge new samples by a model's features, of shape (samples, features): each alone, then all together.
+
+    One odd feature is enough among those marked `decisive`. Of the others, it takes more than chance gives.
+    """
+
+    def telling(is_odd: NDArray) -> NDArray:
+        return is_odd & (decisive | (is_odd.mean(-1, keepdims=True) > _ODD_BY_CHANCE))
+
     if not values.size:
         return ScaleCheck(None, [""] * len(values), [])
     names = np.array(features)
-    wild = usual.wild_cells(values)
+    wild = telling(usual.wild_cells(values))
     levels = usual.odd_levels(values)
     warnings = [_row_warning(values[row], names, wild[row], levels[row], usual) for row in range(len(values))]
     is_odd = wild.any(1) | (levels != 0)
 
-    if (unmeasured := usual.unmeasured(values)).any():
+    if (unmeasured := telling(usual.unmeasured(values))).any():
         text = f"No sample has a value for {examples(names[unmeasured])}, which the training samples had."
         return ScaleCheck(f"{text} It may not have been measured, or be written as zeros.", warnings, [])
     if is_odd.mean() > 1 / 2 and is_odd.sum() >= _FEWEST_ODD_TO_REFUSE:
@@ -144,7 +153,7 @@ def check_panel(values: NDArray, features: Sequence[str], usual: UsualValues) ->
     ordinary = values[~is_odd]
     shifted = shifted_features(ordinary, usual)
     far = usual.moved(ordinary, FAR) | (usual.stuck(ordinary) & usual.is_continuous) | usual.turned_negative(values)
-    if far.any() or shifted.mean() >= 1 / 2:
+    if telling(far).any() or shifted.mean() >= 1 / 2:
         return ScaleCheck(_refusal(values, names, usual, far | shifted), warnings, [])
     if len(ordinary) >= _FEWEST_ODD_TO_REFUSE and usual.moved_together(ordinary):
         return ScaleCheck(_refusal(values, names, usual, np.ones_like(shifted)), warnings, [])

@@ -209,5 +209,8 @@ class Outcome(ABC):
         """Every score of a separate cohort."""
 
     @abstractmethod
-    def bound_interval(self, metric: str, interval: Interval, subjects: NDArray) -> Interval:
-        """Keep an interval within the metric's range, and no narrower than the number of subjects allows."""
+    def bound_interval(self, metric: str, interval: Interval, subjects: NDArray, inflation: float = 1) -> Interval:
+        """Keep an interval within the metric's range, and no narrower than the number of subjects allows.
+
+        The score has `inflation` times the variance of one test on those subjects.
+        """

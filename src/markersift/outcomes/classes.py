@@ -219,19 +219,19 @@ class Classes(Outcome):
             del scores["sensitivity"]  # Its mean over the classes is the balanced accuracy.
         return scores
 
-    def bound_interval(self, metric: str, interval: Interval, subjects: NDArray) -> Interval:
+    def bound_interval(self, metric: str, interval: Interval, subjects: NDArray, inflation: float = 1) -> Interval:
         """Near a perfect score every fold agrees, which must not pass for certainty."""
         value, low, high = interval
         if metric != "Brier score" and np.isfinite(value):
-            narrowest = self._sampling_interval(metric, value, subjects)
+            narrowest = self._sampling_interval(metric, value, subjects, inflation)
             low = min(low, narrowest.low)
             high = max(high, narrowest.high)
         return Interval(value, float(max(low, 0)), float(max(min(high, 1), value)))
 
-    def _sampling_interval(self, metric: str, value: float, subjects: NDArray) -> Interval:
+    def _sampling_interval(self, metric: str, value: float, subjects: NDArray, inflation: float) -> Interval:
         """The interval that one test on this many subjects would have."""
         sizes = self.levels.count_subjects(subjects)
-        sizes = sizes[sizes > 0]
+        sizes = sizes[sizes > 0] / inflation
         if metric == "balanced accuracy":
             return wilson_interval(value, sizes)
         cases = sizes[1:] if len(sizes) == 2 else sizes

@@ -142,7 +142,7 @@ class Number(Outcome):
         mean = self.null_prediction()
         return self.metrics(predictions, mean, self.null_loss(mean, batches), batches)
 
-    def bound_interval(self, metric: str, interval: Interval, subjects: NDArray) -> Interval:
+    def bound_interval(self, metric: str, interval: Interval, subjects: NDArray, inflation: float = 1) -> Interval:
         value, low, high = interval
         if metric == self.metric:
             return Interval(value, float(low), float(max(min(high, 1), value)))

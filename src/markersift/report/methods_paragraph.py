@@ -59,17 +59,18 @@ def _panel(study: Study) -> Iterator[str]:
     yield (
         "A model of all features was the weighted mean of ridge regression, forward selection and two networks with "
         "random hidden layers on weighted features. Its weights and penalties came from an inner cross-validation. "
-        "Curves and products that a search of the training samples found were inputs too, and so was a group-LASSO "
-        "network of their features."
+        "Where a search of the training samples found curves or products, those were inputs too, and so was a "
+        "group-LASSO network of their features."
     )
     if study.settings["is_distilled"]:
         yield "The panel was chosen by forward selection, to reproduce that model's scores under added noise."
     else:
         yield "The panel was the head of the selector's ranking, and was fitted to reproduce that model's scores."
     if study.settings["size_is_chosen"]:
+        floor = "" if study.settings["is_distilled"] else ", and at least those that the selector kept"
         yield (
             f"It took features while each added about {study.outcome.feature_price:g} to the expected {study.metric}, "
-            f"up to {study.settings['max_panel']}."
+            f"up to {study.settings['max_panel']}{floor}."
         )
     yield "Its model was linear unless hidden units did better on the inner folds, which also calibrated it."
     if study.settings["size_is_chosen"] and not study.settings["beats_chance"]:

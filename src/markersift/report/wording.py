@@ -48,24 +48,26 @@ def _what_was_found(study: Study) -> str:
         beyond = f", beyond {listed(fixed_terms(study))}," if fixed_terms(study) else ""
         return f"Nothing was found: none of the {features} helps to {aim}{beyond} clearly enough to be selected."
     sentence = f"A panel of {len(study.selected)} of the {features} was chosen to {aim}: {listed(study.selected)}"
-    if study.interactions:
-        sentence += f"; {listed(study.interactions[0].features)} act together"
-    return " ".join([f"{sentence}.", *discoveries_in_panel(study)])
+    if in_panel := [one.features for one in study.interactions if set(one.features) <= set(study.selected)]:
+        sentence += f"; {listed(in_panel[0])} act together"
+    return " ".join([f"{sentence}.", *_discoveries_in_panel(study)])
 
 
-def discoveries_in_panel(study: Study) -> list[str]:
+def _discoveries_in_panel(study: Study) -> list[str]:
     """How the panel and the discoveries differ, where the method states an error rate."""
     if study.discoveries is None or not study.selected:
         return []
     rate = f"at a false discovery rate of {study.selector.fdr:g}"
+    if not study.discoveries and len(study.selected) == 1:
+        return [f"It is not a discovery {rate}."]
     if not study.discoveries:
         return [f"No single feature is a discovery {rate}: the panel is a signature, which predicts only as a whole."]
     inside = len(set(study.discoveries) & set(study.selected))
     outside = len(study.discoveries) - inside
     share = "All" if inside == len(study.selected) > 1 else inside or "None"
     sentences = [f"{share} of the panel {'is a discovery' if inside == 1 else 'are discoveries'} {rate}."]
-    if inside < len(study.selected):
-        sentences.append("Its other features help to predict, but are not established one by one.")
+    if 0 < inside < len(study.selected):
+        sentences.append("The rest of it was chosen for prediction, and is not established feature by feature.")
     if outside:
         sentences.append(f"The panel does without {outside} more {'discovery' if outside == 1 else 'discoveries'}.")
     return sentences
@@ -110,8 +112,11 @@ def _beyond_the_covariates(study: Study) -> list[str]:
 def _verdict(study: Study) -> str:
     best = max(LINEAR_BASELINES, key=lambda name: study.baselines[name].score.value)
     linear = study.baselines[best]
+    of_all = f"A model of all the features scored {number(study.all_features.value)}."
+    if not study.selected:
+        return f"{of_all} The best linear baseline ({best}) scored {number(linear.score.value)}."
     sentences = [
-        f"A model of all the features scored {number(study.all_features.value)}.",
+        of_all,
         f"The best linear baseline ({best}) scored {number(linear.score.value)}: {_against(linear.gain)}.",
     ]
     forest = study.baselines[FOREST]

@@ -12,6 +12,7 @@ from markersift.methods.search.search import SearchResult, SearchSettings, searc
 from markersift.network.standard_scores import robust_scores
 from markersift.selectors.base import FitContext, Selector
 from markersift.selectors.checks import check_positive
+from markersift.stats.association import correlations
 from markersift.tasks import Task
 
 # Only saves time and memory. A table with more values keeps the search's own ranking.
@@ -19,12 +20,14 @@ _MOST_DISTILLED_VALUES = 2e7
 # A feature's worth is judged among at least so many, and past the second number their order hardly bears on prediction.
 _SHORTEST_DISTILLED = 50
 _LONGEST_DISTILLED = 100
+# Isotopes of one compound correlate less than this, and each is evidence of it.
+_EXACT_COPY = 0.999
 
 
 def _panel(context: FitContext, result: SearchResult, count: int) -> NDArray:
-    """Up to `count` features that predict best together, while each adds enough. The search's ranking has the rest.
+    """Up to `count` features: those that predict best together, and then the search's best that are not copies.
 
-    It has all of them where the search found curves or products.
+    There are none where the search found curves or products, since its own ranking then stands.
     """
     if result.terms or context.X.size > _MOST_DISTILLED_VALUES:
         return np.arange(0)
@@ -32,7 +35,14 @@ def _panel(context: FitContext, result: SearchResult, count: int) -> NDArray:
     Z[:, ~result.varies] = 0
     distillation = Distillation(Z, context.design, (), "cpu", context.random)
     order = distillation.order(max(min(count, _LONGEST_DISTILLED), _SHORTEST_DISTILLED))
-    return order[: min(count, distillation.worthwhile_size(order))]
+    panel = order[: min(count, distillation.worthwhile_size(order))].tolist()
+    longest = min(count, _LONGEST_DISTILLED)
+    for feature in np.argsort(-result.importances, kind="stable"):
+        if len(panel) >= longest:
+            break
+        if result.varies[feature] and not (np.abs(correlations(Z[:, [feature]].T, Z[:, panel])) > _EXACT_COPY).any():
+            panel.append(feature)
+    return np.array(panel, dtype=int)
 
 
 class MarkerSelector(Selector):

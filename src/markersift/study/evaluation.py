@@ -20,6 +20,8 @@ from markersift.study.result import Comparison, Permutations, SiteScore
 
 # Carries an error rate: noise gets a panel in at most 5% of cohorts by this test, which is one-sided.
 _BEYOND_CHANCE_Z = 1.645
+# Carries the intervals' coverage: on noise, a cross-validated score has about this many times one test's variance.
+_VARIANCE_INFLATION = 1.75
 
 
 class Evaluation:
@@ -55,7 +57,7 @@ class Evaluation:
 
     def _interval(self, table: pd.DataFrame, metric: str) -> Interval:
         interval = nadeau_bengio_interval(table[metric].to_numpy(), self.folds)
-        return self.design.outcome.bound_interval(metric, interval, self.design.subjects)
+        return self.design.outcome.bound_interval(metric, interval, self.design.subjects, _VARIANCE_INFLATION)
 
     def _gain(self, table: pd.DataFrame, over: pd.DataFrame) -> Interval:
         """The paired difference, on the folds that both have."""
@@ -91,7 +93,8 @@ class Evaluation:
             )
             lengths = np.linalg.norm(predicted) * np.linalg.norm(observed)
             correlations.append((predicted * observed).sum() / lengths if lengths else 0)
-        independent = (len(design) if is_paired(design) else design.n_subjects) - self.folds * len(design.batch_masks())
+        means_fitted = sum(rows.any() for batches in self._batches[: self.folds] for rows in batches)
+        independent = (len(design) if is_paired(design) else design.n_subjects) - means_fitted
         z = np.mean(correlations) * np.sqrt(max(independent, 0) / 2)
         return bool(z > _BEYOND_CHANCE_Z or self.scores()[self.metric].low > design.outcome.chance)
 

@@ -95,8 +95,8 @@ def search_limits(selection: "Selection") -> list[Finding]:
         findings.append(Finding(Notice(text, "scan_all_pairs", False)))
     if paired is not None and len(paired) > 1 and not paired.any() and selection.stop_reason == _SEARCH_COMPLETED:
         text = (
-            "Only pairs with a promising feature in them were tried. Among all pairs, these samples are too few for "
-            "even a very strong one to stand out from chance."
+            "Not every pair was tried, only those of promising or of on/off features. Among so many, these samples are "
+            "too few for a pair of ordinary features to stand out from chance."
         )
         findings.append(Finding(Notice(text, "scan_all_pairs", False)))
     if selection.stop_reason not in (None, _SEARCH_COMPLETED):

@@ -12,9 +12,8 @@ from markersift.methods.panel.calibration import Calibration, calibrate
 from markersift.methods.panel.fit import Fit
 from markersift.methods.panel.hidden import draw_directions
 from markersift.methods.panel.joint_effect import fit_joint_effects
-from markersift.methods.panel.members import MOST_SCREENED
 from markersift.methods.panel.student import Lesson, column_noise
-from markersift.methods.panel.table import TINY, Table
+from markersift.methods.panel.table import MOST_SCREENED, TINY, Table
 from markersift.methods.panel.teacher import held_out_scores, teach
 from markersift.units import Product, term_values
 

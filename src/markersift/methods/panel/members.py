@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from markersift.methods.panel.fit import Fit
 from markersift.methods.panel.forward import ForwardSelection
-from markersift.methods.panel.hidden import hidden_units
+from markersift.methods.panel.hidden import network_path
 from markersift.methods.panel.ridge import ridge_path, solve_penalised
-from markersift.methods.panel.table import TINY, Split, Table, largest
+from markersift.methods.panel.table import MOST_SCREENED, TINY, Split, Table, largest
 
 # From a nearly exact fit to one that weighs each feature as if it stood alone.
 _PENALTIES = (1e-4, 0.003, 0.03, 0.3, 3, 30)
@@ -16,12 +16,7 @@ _WEIGHING_SETTING = _PENALTIES.index(0.3)
 # The sizes at which the greedy fit is tried, and the noise that keeps it from fitting the differences of near copies.
 _GREEDY_SIZES = np.array([1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 30])
 _GREEDY_NOISE = 0.03
-
-MOST_SCREENED = 1000
-"""Saves time: a network or a greedy fit sees so many columns, those that are most correlated with the outcome."""
-# These save time. A network leaves out the columns that together have this share of the weight, and the ridge fit of
-# all columns is screened too where both they and the samples are more than so many.
-_NEGLIGIBLE_WEIGHT = 0.01
+# Saves time: where both the columns and the samples are more than so many, the ridge fit of all is screened too.
 _LARGEST_SYSTEM = 2500
 
 
@@ -41,30 +36,6 @@ def _ridge(table: Table, split: Split, strength: NDArray) -> Fit:
     columns = table.columns[kept]
     slopes = ridge_path(split.fitted(columns), targets, _PENALTIES)
     return Fit(kept, slopes, slopes @ columns)
-
-
-def _weighty(weights: NDArray) -> NDArray:
-    """The positions of the weights that matter, largest first."""
-    best = largest(weights, MOST_SCREENED)
-    cumulative = np.cumsum(weights[best])
-    return best[: np.searchsorted(cumulative, (1 - _NEGLIGIBLE_WEIGHT) * cumulative[-1]) + 1]
-
-
-def _network(table: Table, split: Split, weights: NDArray, directions: NDArray) -> Fit:
-    """Ridge regression on the columns and a hidden layer, in which a column with more weight has less penalty."""
-    relevance = weights[: table.n_features].copy()
-    for members, weight in zip(table.members, weights[table.n_features :], strict=True):
-        relevance[list(members)] += weight
-    inputs = _weighty(relevance)
-    units = hidden_units(table, split, inputs, relevance[inputs], directions)
-
-    kept = _weighty(weights)
-    line_scales = np.sqrt(weights[kept] / max(weights[kept].sum(), TINY))
-    scales = np.r_[line_scales, np.full(len(units.values), units.scale)].astype(np.float32)
-    columns = np.vstack([table.columns[kept], units.values])
-    coefficients = ridge_path(split.fitted(columns) * scales[:, None], split.fitted(table.targets), _PENALTIES) * scales
-    slopes, unit_weights = np.split(coefficients, [len(kept)], axis=-1)
-    return Fit(kept, slopes, coefficients @ columns, (units.layer,), (unit_weights,))
 
 
 def _greedy(table: Table, split: Split, strength: NDArray, covariances: NDArray) -> Fit:
@@ -94,5 +65,6 @@ def fit_members(table: Table, split: Split, directions: NDArray) -> list[Fit]:
     # the others. The other is narrow, and weighs it by the fourth power of its correlation.
     broad = np.zeros_like(strength)
     broad[ridge.columns] = np.sqrt(np.square(ridge.slopes[_WEIGHING_SETTING]).sum(0) * strength[ridge.columns])
-    networks = [_network(table, split, weights, directions) for weights in (broad, np.square(strength))]
+    narrow = np.square(strength)
+    networks = [network_path(table, split, one, table.targets, _PENALTIES, directions) for one in (broad, narrow)]
     return [ridge, *networks, _greedy(table, split, strength, covariances)]

@@ -9,11 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.extmath import randomized_svd
 
-from markersift.methods.panel.fit import Fit
+from markersift.methods.panel.fit import Fit, blend
 from markersift.methods.panel.forward import ForwardSelection
-from markersift.methods.panel.hidden import hidden_units
-from markersift.methods.panel.members import MOST_SCREENED
-from markersift.methods.panel.ridge import ridge_path
+from markersift.methods.panel.hidden import network_path
 from markersift.methods.panel.table import TINY, Split, Table, largest
 
 # The share of the teacher's errors that the student gets to see. The rest would be learned as noise.
@@ -112,22 +110,15 @@ class Lesson:
 
     def curved(self, linear: Fit, directions: NDArray, penalty: float) -> Fit:
         """A linear student with a hidden layer, which learns what it misses of the teacher."""
-        table = self._table
-        sizes = np.sqrt(np.square(linear.slopes).sum(0))
-        relevance = np.zeros(table.n_features)
-        for column, size in zip(linear.columns, sizes, strict=True):
-            relevance[table.features_in(column)] += size
-        inputs = largest(relevance, min(int(np.count_nonzero(relevance)), MOST_SCREENED))
-        units = hidden_units(table, self._split, inputs, relevance[inputs], directions)
-
-        line_scales = np.sqrt(sizes / max(sizes.sum(), TINY))
-        scales = np.r_[line_scales, np.full(len(units.values), units.scale)].astype(np.float32)
-        columns = np.vstack([table.columns[linear.columns], units.values])
-        missed = self._split.fitted(self._soft_targets - linear.scores)
-        coefficients = ridge_path(self._split.fitted(columns) * scales[:, None], missed, [penalty])[0] * scales
-        slopes, unit_weights = np.split(coefficients, [len(sizes)], axis=-1)
-        scores = linear.scores + coefficients @ columns
-        return Fit(linear.columns, linear.slopes + slopes, scores, (units.layer,), (unit_weights,))
+        count = len(self._table.columns)
+        sizes = np.zeros(count)
+        sizes[linear.columns] = np.sqrt(np.square(linear.slopes).sum(0)) + TINY
+        missed = network_path(
+            self._table, self._split, sizes, self._soft_targets - linear.scores, [penalty], directions
+        )
+        correction = blend([missed], [np.ones(1, np.float32)], count)
+        slopes = linear.slopes + correction.slopes[:, linear.columns]
+        return correction._replace(columns=linear.columns, slopes=slopes, scores=linear.scores + correction.scores)
 
     def _promising(self, count: int) -> NDArray:
         """The features that a panel is chosen among, in ascending order."""

@@ -11,6 +11,8 @@ from markersift.adjustment import fixed_terms
 from markersift.design import Design
 from markersift.units import Term
 
+MOST_SCREENED = 1000
+"""Saves time: a network or a greedy fit sees so many columns, those that follow the outcome best."""
 TINY = 1e-12
 """Only keeps a constant column or a perfect fit from a division by zero."""
 

@@ -1,5 +1,7 @@
 """The families of terms that are scanned, and each one's share of the error rate."""
 
+from functools import cached_property
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -44,8 +46,8 @@ _CHEAP_MULTIPLICATIONS = 1e8
 _PAIR_MARGIN = 1.1
 _DISTANCE_PAIR_MARGIN = 1.4
 _TRIPLE_MARGIN = 1.4
-# Only saves time: a typical line's mean absolute value is taken from so many features.
-_SIZED_FEATURES = 64
+# Saves time: a line with a larger mean absolute value than this has about two levels. A uniform one has 0.87.
+_TWO_LEVEL_SIZE = 0.9
 # Power: the best of a feature's curves has a higher z by chance than its one line, so this is taken off to compare.
 _CURVE_DISCOUNT = 1
 
@@ -123,7 +125,7 @@ class FamilyScanner:
         cost_a_term = (residual.shape[1] + _TERM_OVERHEAD) * len(residual)
         is_due = self._scan_all_pairs or pair_count * cost_a_term <= _CHEAP_MULTIPLICATIONS
         if not (is_due or self._margin(residual, 2, pair_count, PAIR_SHARE) >= _PAIR_MARGIN):
-            return []
+            return self._scan_pairs_within_reach(residual, pair_count)
         with_distances &= is_due or self._margin(residual, 2, pair_count, DISTANCE_PAIR_SHARE) >= _DISTANCE_PAIR_MARGIN
         if rows is None:
             self._pair_scans += 1
@@ -158,12 +160,28 @@ class FamilyScanner:
         products = scan_partners(self._features, residual, self._anchors(), leaders, (LINE, DISTANCE), _CANDIDATES)
         return [Family(curves, _REFINING_SHARE), Family(products, _REFINING_SHARE)]
 
+    @cached_property
+    def _mean_sizes(self) -> Tensor:
+        """Each varying line's mean absolute value: 0.8 for a normal feature, and up to 1 for one that is on or off."""
+        sizes = [self._features.form(LINE, block).abs().mean(1) for block in self._features.blocks()]
+        return torch.cat(sizes)[self.varying]
+
     def _margin(self, residual: Tensor, factors: int, tried: float, share: float) -> float:
         """The largest z that a product of typical features could have, over the z that its family must reach."""
-        sized = self.varying[:: len(self.varying) // _SIZED_FEATURES + 1]
-        mean_size = float(self._features.form(LINE, sized).abs().mean(1).median())
-        largest_z = self._likelihood.largest_z(residual, mean_size**factors)
+        largest_z = self._likelihood.largest_z(residual, float(self._mean_sizes.median()) ** factors)
         return largest_z / self._working.z_to_pass(tried, share, factors, len(residual))
+
+    def _scan_pairs_within_reach(self, residual: Tensor, pair_count: float) -> list[Family]:
+        """Where typical pairs could not pass, those of features with two levels still may."""
+        typical_margin = self._margin(residual, 2, pair_count, PAIR_SHARE)
+        margins = typical_margin * (self._mean_sizes / self._mean_sizes.median()).square()
+        within_reach = self.varying[(margins >= 1) & (self._mean_sizes > _TWO_LEVEL_SIZE)]
+        if len(within_reach) < 2:
+            return []
+        pairs, _ = scan_pairs(
+            self._features, residual, within_reach, min(len(within_reach), PAIRS_A_FEATURE), _CANDIDATES
+        )
+        return [Family(pairs, PAIR_SHARE)]
 
     def _on_rows(self, residual: Tensor, rows: Tensor | None) -> tuple[Features, Tensor]:
         if rows is None:
