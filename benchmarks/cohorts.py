@@ -87,6 +87,16 @@ def number_cohorts():
     return {name: (X.to_numpy(float), y.to_numpy(float), subjects) for name, (X, y, subjects, _) in tables.items()}
 
 
+def survival_cohorts():
+    """Five real cohorts as X and a frame of `time` and `event`, by name."""
+    cohorts = {}
+    for name in "chop", "dlbcl", "gse7390", "heart-failure", "mcl":
+        X, times, _, about = _table(f"surv-{name}")
+        events = pd.read_csv(DATA / "tables" / about["file"], sep=about["sep"], usecols=[about["event"]]).iloc[:, 0]
+        cohorts[name] = X.astype(float), pd.DataFrame({"time": times, "event": events.to_numpy(bool)})
+    return cohorts
+
+
 def panel_score(select, X, y, subjects):
     """Mean test AUC of ten features chosen inside each of five folds, twice, by a linear model and by trees."""
     scores = []

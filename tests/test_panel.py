@@ -19,7 +19,7 @@ from markersift.network.runtime import computing
 from markersift.outcomes import outcome_of
 from markersift.preprocess.dataset import Dataset
 from markersift.report.wording import answer
-from markersift.study.baselines.logistic_path import logistic_path
+from markersift.study.baselines.classes import logistic_path
 from markersift.study.procedure.fitting import Procedure
 from markersift.study.procedure.selection import Method
 from markersift.study.settings import StudySettings
@@ -92,10 +92,10 @@ def test_calibration_recovers_the_true_log_odds_and_never_turns_a_score_round():
     y = (np.random.default_rng(1).random(20_000) < expit(2 * score + age - 1)).astype(int)
     design = Design.of(len(y), outcome=outcome_of(y))
     nothing = np.empty((len(y), 0))
-    slopes, coefficients = calibrate(score[None], design, age[:, None], nothing)
+    slopes, coefficients, _ = calibrate(score[None], design, age[:, None], nothing)
     np.testing.assert_allclose([*slopes[0], *coefficients[0]], [2, -1, 1], atol=0.08)
 
-    slopes, intercept = calibrate(score[None], design, nothing, age[:, None])
+    slopes, intercept, _ = calibrate(score[None], design, nothing, age[:, None])
     assert expit(slopes * score + intercept).mean() == pytest.approx(y.mean(), abs=1e-4)
     assert calibrate(-score[None], design, nothing, nothing).slopes > 0
 

@@ -75,7 +75,7 @@ def without_design_effects(X: NDArray, design: Design, training: NDArray | slice
     terms = fixed_terms(design)
     if not terms.shape[1]:
         return X
-    targets = design.outcome.targets().T.astype(float)
+    targets = design.outcome.least_squares_targets().T.astype(float)
     predictors = np.hstack([terms, targets])[training]
     slopes = np.linalg.lstsq(predictors - predictors.mean(0), X[training], rcond=_RANK_TOLERANCE)[0]
     return X - terms @ slopes[: terms.shape[1]]

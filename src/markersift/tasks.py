@@ -2,5 +2,5 @@
 
 from typing import Literal, get_args
 
-Task = Literal["auto", "classification", "regression"]
+Task = Literal["auto", "classification", "regression", "ordinal", "survival"]
 TASKS: tuple[str, ...] = get_args(Task)

@@ -10,6 +10,7 @@ from markersift.audit.batches import BATCH_NAME, audit_run_order, batch_columns,
 from markersift.audit.codes import without_codes
 from markersift.audit.confounding import audit_batches, audit_gaps, unadjusted_columns
 from markersift.audit.design_columns import covariates_of, require_column, sites_of
+from markersift.audit.endpoints import settle_endpoints
 from markersift.audit.incomplete import unadjustable
 from markersift.audit.leaks import audit_descriptions, audit_features
 from markersift.audit.sample_quality import audit_samples
@@ -129,15 +130,22 @@ def _unadjusted_findings(names: list[str]) -> list[Finding]:
 
 def audit_cohort(cohort: Cohort, settings: DesignSettings) -> Audit:
     """Check a cohort, find its design, and take out what must not be a feature."""
-    given = cohort
     if cohort.y is None:
         raise InputError("Name the column to explain with --target.", option="target")
-    target = "outcome" if cohort.y.name in (None, "") else str(cohort.y.name)
-    outcome, guesses = outcome_of(cohort.y, settings.task).with_positive(settings.positive)
+    cohort, endpoint_guesses, endpoint_findings = settle_endpoints(cohort, settings)
+    assert cohort.y is not None
+    given = cohort
+    target = cohort.target
+    outcome, guesses = (
+        outcome_of(cohort.y, settings.task).with_horizons(settings.horizons).with_positive(settings.positive)
+    )
+    guesses = [*endpoint_guesses, *guesses]
     # A feature may share the outcome's name, as its value at baseline does.
     has_namesake = target in cohort.X and not np.array_equal(cohort.X[target], cohort.y)
     cohort, settings = _with_design_columns_set_aside(cohort, settings)
-    if target in settings.design_columns and not (has_namesake and target in settings.covariates):
+    if {target, *cohort.outcome_columns} & set(settings.design_columns) and not (
+        has_namesake and target in settings.covariates
+    ):
         raise InputError(f"'{target}' is the target, so it cannot also be part of the design.", option="target")
     # Every bin of a spectrum is a measurement, and its only gaps are the ends of its range.
     is_table = cohort.bins is None
@@ -148,8 +156,9 @@ def audit_cohort(cohort: Cohort, settings: DesignSettings) -> Audit:
         guesses += notices
     cohort = replace(cohort, X=X)
 
-    descriptions = cohort.metadata.drop(columns=target if is_table else [target, "folder"], errors="ignore")
-    batches, notices = batch_columns(cohort.metadata.drop(columns=target, errors="ignore"), settings, outcome)
+    others = cohort.metadata.drop(columns=[target, *cohort.outcome_columns], errors="ignore")
+    descriptions = others if is_table else others.drop(columns="folder", errors="ignore")
+    batches, notices = batch_columns(others, settings, outcome)
     guesses += notices
     subjects, subject_findings = find_subjects(cohort, outcome, settings)
     design = Design.of(
@@ -167,7 +176,7 @@ def audit_cohort(cohort: Cohort, settings: DesignSettings) -> Audit:
     is_left_out, reasons = unadjustable(cohort, settings.covariates, run_columns, design)
     if is_left_out.any():
         audit = audit_cohort(given.take(~is_left_out), settings)
-        return replace(audit, findings=reasons + audit.findings)
+        return replace(audit, guesses=endpoint_guesses + audit.guesses, findings=reasons + audit.findings)
 
     indicators, findings = audit_batches(descriptions, batches, design)
     unadjusted = unadjusted_columns(cohort, [target, *settings.covariates], design)
@@ -175,7 +184,7 @@ def audit_cohort(cohort: Cohort, settings: DesignSettings) -> Audit:
     if is_table:
         cohort, leaks = _without_leaks(cohort, design, settings.keep)
         findings += [*audit_gaps(cohort.X, indicators, design), *leaks, *audit_samples(cohort)]
-    findings += [*audit_descriptions(descriptions, outcome), *subject_findings]
+    findings += [*endpoint_findings, *audit_descriptions(descriptions, outcome), *subject_findings]
 
     data = Dataset(
         np.ascontiguousarray(with_sides(cohort.X)),

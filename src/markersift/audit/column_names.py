@@ -2,7 +2,8 @@
 
 import re
 
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+from markersift.io.names import words_of
+
 _GENE_SYMBOL = re.compile(r"(?<![A-Za-z])[A-Z]{3,}\d")
 _FOLLOW_UP = re.compile(r"stage|staging|grade|grading|survival|metastas[ie]s|diagnos(is|ed)|onset|duration|months")
 _FOLLOW_UP_PHRASE = re.compile(r"tumou?r ?(size|vol(ume)?)|follow ?up")
@@ -19,13 +20,9 @@ _PREDICTION = re.compile(r"scores?|probabilit(y|ies)|predict(ed|ions?)?|risk")
 _MOST_UNKNOWN_WORDS = 1
 
 
-def _words(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(name)]
-
-
 def names_a_follow_up(name: str) -> bool:
     """Whether a name stands for something that is recorded after a diagnosis, and not for a molecule."""
-    words = _words(name)
+    words = words_of(name)
     if not (any(map(_FOLLOW_UP.fullmatch, words)) or _FOLLOW_UP_PHRASE.search(" ".join(words))):
         return False
     if _GENE_SYMBOL.search(name) or any(map(_MOLECULE.fullmatch, words)):
@@ -36,4 +33,4 @@ def names_a_follow_up(name: str) -> bool:
 
 def names_a_prediction(name: str) -> bool:
     """Whether a name stands for another model's output."""
-    return any(map(_PREDICTION.fullmatch, _words(name)))
+    return any(map(_PREDICTION.fullmatch, words_of(name)))

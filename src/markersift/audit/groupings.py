@@ -228,8 +228,7 @@ def descriptions_of(cohort: Cohort, numberings: list[str]) -> pd.DataFrame:
     """The columns that may say who a sample is from: the metadata but for the target, and the given features."""
     metadata = cohort.metadata.rename(columns=str).reset_index(drop=True)
     metadata = metadata.loc[:, ~metadata.columns.duplicated()]
-    if cohort.y is not None:
-        metadata = metadata.drop(columns=str(cohort.y.name), errors="ignore")
+    metadata = metadata.drop(columns=cohort.outcome_columns, errors="ignore")
     return metadata.assign(**{name: cohort.X[name].to_numpy() for name in numberings if name not in metadata})
 
 

@@ -85,7 +85,7 @@ def _are_far_from_all(values: NDArray, classes: NDArray) -> NDArray:
 
 def _classes(cohort: Cohort) -> NDArray:
     """Codes from 0 of the target's values. A number's values are too rare to count as classes."""
-    if cohort.y is None:
+    if not isinstance(cohort.y, pd.Series):
         return np.zeros(len(cohort.X), dtype=int)
     return pd.factorize(cohort.y, use_na_sentinel=False)[0]
 

@@ -14,8 +14,20 @@ NONE = "none"
 class DesignSettings(PreparationSettings):
     """The options that `inspect`, `rank` and `run` share."""
 
-    task: Task = option("auto", "Whether the target is classes or a number.", parse=str.lower, choices=TASKS)
+    task: Task = option(
+        "auto",
+        "What kind of target it is. Ordinal classes are in the order of their numbers, or of --classes.",
+        parse=str.lower,
+        choices=TASKS,
+    )
     positive: object = option(None, "Which of two classes is the case.", metavar="CLASS")
+    horizons: tuple[float, ...] = option(
+        (),
+        "For survival: the times at which to state predictions and scores.",
+        parse=float,
+        metavar="TIME",
+        several=True,
+    )
     covariates: tuple[str, ...] = option(
         (), "Columns such as age and sex. A marker is then what a feature adds beyond them.", several=True
     )

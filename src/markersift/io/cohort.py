@@ -7,8 +7,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from markersift.io.annotations import plain_annotations
-from markersift.io.pairing import as_column, paired
+from markersift.io.pairing import as_column, as_times, paired
 from markersift.io.spectra.spectrum import Bins
+from markersift.outcomes import is_survival
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ class Cohort:
         Unique string columns, and NaN for missing values. It may be given as an array, dense or sparse. From `read`,
         its `attrs` record which of the missing values were below or above the measurable range.
     y, groups : Series of shape (samples,) or None
-        The target, and each sample's subject, on the index of X.
+        The target, and each sample's subject, on the index of X. For survival, y is a frame of `time` and `event`. It
+        may be given as scikit-survival's structured array.
     notices : list of str
         Everything that was guessed, changed or left out.
     metadata : DataFrame
@@ -62,7 +64,7 @@ class Cohort:
     """
 
     X: pd.DataFrame
-    y: pd.Series | None = None
+    y: pd.Series | pd.DataFrame | None = None
     groups: pd.Series | None = None
     notices: list[str] = field(default_factory=list)
     metadata: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -75,18 +77,32 @@ class Cohort:
     def __post_init__(self) -> None:
         metadata = pd.DataFrame(self.metadata)
         parts = {
-            "y": as_column(self.y, "y"),
+            "y": self.y if is_survival(self.y) else as_column(self.y, "y"),
             "groups": as_column(self.groups, "groups"),
             "names": as_column(self.names, "names"),
             "metadata": metadata if len(metadata.columns) else None,
         }
         X, checked, notices = paired(self.X, parts)
+        if is_survival(self.y):
+            checked["y"] = as_times(checked["y"])
         checked["X"] = X
         checked.setdefault("metadata", pd.DataFrame(index=X.index))
         checked["annotations"] = plain_annotations(pd.DataFrame(self.annotations))
         checked["notices"] = list(dict.fromkeys([*self.notices, *notices]))
         for name, value in checked.items():
             object.__setattr__(self, name, value)
+
+    @property
+    def outcome_columns(self) -> list[str]:
+        """The names that the target had in its file, as far as they are known: one, or a time's and a status's."""
+        if isinstance(self.y, pd.DataFrame):
+            return list(self.y.attrs.get("columns", self.y.columns))
+        return [] if self.y is None or self.y.name in (None, "") else [str(self.y.name)]
+
+    @property
+    def target(self) -> str:
+        """What to call the target."""
+        return next(iter(self.outcome_columns), "outcome")
 
     def take(self, rows: NDArray) -> Self:
         """The samples at some positions or under a mask."""

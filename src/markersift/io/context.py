@@ -10,7 +10,17 @@ from markersift.io.provenance import Expected
 from markersift.notices import Notice
 from markersift.options import flag, options_of
 
-_APPLY_TO_ANY_FILE = {"target", "samples", "groups", "classes", "exclude", "features", "set_aside", "annotations"}
+_APPLY_TO_ANY_FILE = {
+    "target",
+    "event",
+    "samples",
+    "groups",
+    "classes",
+    "exclude",
+    "features",
+    "set_aside",
+    "annotations",
+}
 _APPLY_TO_ANY_FILE |= {"zeros"}
 
 

@@ -1,5 +1,7 @@
 """A cohort in a few lines, for `inspect` and the report."""
 
+import pandas as pd
+
 from markersift.design import Design
 from markersift.io.cohort import Cohort
 from markersift.prose import counted, examples
@@ -30,9 +32,9 @@ def describe(cohort: Cohort, design: Design | None = None) -> dict[str, str]:
         "Features": examples(X.columns, _NAMED),
     }
     if cohort.y is not None:
-        target = "outcome" if cohort.y.name is None else str(cohort.y.name)
+        target = cohort.target
         if design is None:
-            lines["Target"] = f"{target}: {examples(cohort.y.unique())}"
+            lines["Target"] = f"{target}: {examples(pd.DataFrame(cohort.y).iloc[:, 0].unique())}"
         else:
             lines |= design.outcome.describe(target)
     if cohort.groups is not None:

@@ -90,3 +90,8 @@ def unique(names: Sequence[str]) -> list[str]:
                 seen[name] += 1
             result[position] = f"{name} ({seen[name]})"
     return result
+
+
+def words_of(name: str) -> list[str]:
+    """A name's words in lower case, whether marks or capitals part them."""
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]

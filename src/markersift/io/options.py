@@ -50,6 +50,9 @@ class ReadOptions:
     """The keywords of `read`, and the input options of every command. What is not given is guessed."""
 
     target: str | None = option(None, "The column to explain. With it, QC, blank and unlabelled samples are left out.")
+    event: str | None = option(
+        None, "For survival: the column that says whether the event was seen at the target's time."
+    )
     samples: Sequence[PathOrFrame] = option(
         (),
         "A sample sheet, joined by identifier. There may be several.",
@@ -104,7 +107,7 @@ class ReadOptions:
         if _is_pandas(self.samples):  # Taken for a list, a lone frame would give its column names.
             self._set("samples", (self.samples,))
         check_options(self)
-        for name in "target", "groups", "features", "sheet", "quantity", "identifier", "separator":
+        for name in "target", "event", "groups", "features", "sheet", "quantity", "identifier", "separator":
             # A column or a sheet may be given by its number. Empty text, as from a form, says nothing.
             value = getattr(self, name)
             self._set(name, None if value is None or value == "" else str(value))
@@ -126,7 +129,7 @@ class ReadOptions:
     def named_columns(self) -> list[str]:
         """Columns that describe the samples, and so are never features. The target comes first."""
         groups = [self.groups, self.groups.partition(":")[0]] if self.groups else []
-        return [name for name in (self.target, *groups, self.identifier, *self.set_aside) if name]
+        return [name for name in (self.target, self.event, *groups, self.identifier, *self.set_aside) if name]
 
 
 def _separator_mark(given: str) -> str:

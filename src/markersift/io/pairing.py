@@ -10,6 +10,7 @@ from markersift.errors import InputError
 from markersift.io.limits import require_cells
 from markersift.io.names import repeated
 from markersift.notices import Notice
+from markersift.outcomes.survival import as_records, is_survival
 from markersift.prose import counted, examples
 
 _LABELLED = (pd.Series, pd.DataFrame)
@@ -67,6 +68,13 @@ def as_column(values: Any, name: str) -> Any:
     return values.iloc[:, 0] if isinstance(values, pd.DataFrame) else np.asarray(values)[:, 0]
 
 
+def as_times(y: pd.DataFrame) -> pd.DataFrame:
+    """A survival target under the names `time` and `event`."""
+    times = pd.DataFrame(as_records(y), y.index)[["time", "event"]]
+    times.attrs.update(y.attrs)
+    return times
+
+
 def paired(X: Any, parts: Mapping[str, Any]) -> tuple[pd.DataFrame, dict[str, Any], list[Notice]]:
     """X as a frame, each part that is not None as a Series or frame on its index, and notices of what was done."""
     frame = as_feature_frame(X)
@@ -87,7 +95,7 @@ def paired(X: Any, parts: Mapping[str, Any]) -> tuple[pd.DataFrame, dict[str, An
     for name, part in given.items():
         if not isinstance(part, _LABELLED):
             _require_length(name, part, len(frame))
-            aligned[name] = pd.Series(part, frame.index)
+            aligned[name] = (pd.DataFrame if is_survival(part) else pd.Series)(part, frame.index)
             continue
         rows = _rows_by_label(name, part.index, labels)
         if rows is not None:

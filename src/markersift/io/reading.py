@@ -31,6 +31,7 @@ from markersift.io.spectra.collection import read_spectra
 from markersift.io.spectra.containers import holds_spectra
 from markersift.io.table import Table
 from markersift.io.tables.layouts import plain_table
+from markersift.io.time_to_event import with_event
 from markersift.options import documents
 from markersift.outcomes import MOST_NUMBERED_CLASSES
 
@@ -95,7 +96,8 @@ def read_cohort(source: PathOrFrame, options: ReadOptions, expected: Expected | 
         context.note("Spectra of one spot count as one subject.", "groups", "spot")
     if options.annotations is not None:
         table = with_annotations(table, options.annotations, context)
-    return _cohort_by_folders(table, context) or cohort_of(table, context)
+    cohort = _cohort_by_folders(table, context) or cohort_of(table, context)
+    return with_event(cohort, options.event) if options.event else cohort
 
 
 def _are_spectra(source: Path | pd.DataFrame, context: ReadContext) -> bool:

@@ -53,6 +53,28 @@ def cross_entropy(outputs: Tensor, targets: Tensor, weights: Tensor) -> tuple[Te
     return error, gradient
 
 
+def cox_loss(outputs: Tensor, targets: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
+    """How far Cox's partial log-likelihood, with Breslow's ties, lies below a perfect model's.
+
+    The last two rows of the targets are the events and the times' ranks. In a batch of the samples, the risk sets are
+    those of the batch.
+    """
+    events = targets[:, -2:-1] * weights
+    ranks = targets[:, -1:].long().expand_as(outputs)
+    shifted = outputs - outputs.amax(2, keepdim=True)
+    hazards = shifted.exp() * weights
+
+    def sums_by_time(values: Tensor) -> Tensor:
+        sums = outputs.new_zeros(len(outputs), 1, int(ranks.max()) + 1)
+        return sums.scatter_add_(2, ranks, values.expand_as(outputs))
+
+    deaths = sums_by_time(events)
+    at_risk = sums_by_time(hazards).flip(2).cumsum(2).flip(2)
+    increments = deaths / at_risk.clamp(min=torch.finfo(outputs.dtype).tiny)
+    error = -torch.xlogy(deaths, increments).sum((1, 2)) - (events * shifted).sum((1, 2))
+    return error, hazards * increments.cumsum(2).gather(2, ranks) - events
+
+
 def softmax_distance(outputs: Tensor, targets: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
     """Noda's |softmax(y) − L|, read as the sum of absolute differences: twice the probability of being wrong."""
     class_probabilities = probabilities(outputs)

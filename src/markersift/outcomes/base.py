@@ -74,7 +74,7 @@ class Outcome(ABC):
 
     @classmethod
     @abstractmethod
-    def of(cls, y: NDArray) -> Self:
+    def of(cls, y: Any) -> Self:
         """Encode a target that has no gaps, or say why it is not of this kind."""
 
     @abstractmethod
@@ -91,6 +91,12 @@ class Outcome(ABC):
             raise InputError("--positive applies only to a target with two classes.", option="positive")
         return self, []
 
+    def with_horizons(self, horizons: tuple[float, ...]) -> Self:
+        """The outcome with the times at which predictions are stated, if any are given."""
+        if horizons:
+            raise InputError("--horizons applies only to survival.", option="horizons")
+        return self
+
     def state(self) -> dict[str, Any]:
         """What a saved model must know of it, as JSON."""
         return {"task": self.task}
@@ -105,6 +111,15 @@ class Outcome(ABC):
     @abstractmethod
     def describe(self, name: str) -> dict[str, str]:
         """A line for `inspect` and the report, under its heading."""
+
+    def observed_columns(self) -> dict[str, NDArray]:
+        """What a table of predictions shows of the truth."""
+        return {"observed": self.values}
+
+    @property
+    def trend(self) -> "Outcome | None":
+        """Where classes may have an order that was not stated, their numbers as an outcome."""
+        return None
 
     @property
     def levels(self) -> Levels:
@@ -137,12 +152,17 @@ class Outcome(ABC):
     def effects(self, Z: NDArray) -> tuple[NDArray, list[str]]:
         """The effect alone of each column of Z (samples, columns), and its direction in words."""
 
+    def ratios(self, Z: NDArray, fixed: NDArray, subjects: int) -> pd.DataFrame | None:
+        """Where the field expects them, each column's ratio for a standard deviation beside the `fixed` terms."""
+        return None
+
     # Fitting
 
     @abstractmethod
     def targets(self, training: NDArray | None = None) -> NDArray[np.float32]:
         """What networks and the search fit, of shape (rows, samples).
 
+        The first `n_network_outputs` rows are what least squares fits.
         Any scaling is learned from the values `training`, by default the outcome's own.
         """
 
@@ -151,13 +171,20 @@ class Outcome(ABC):
         """The width of a network's last layer."""
         return 1
 
+    def least_squares_targets(self) -> NDArray[np.float32]:
+        """Those rows of `targets`, of shape (outputs, samples)."""
+        return self.targets()[: self.n_network_outputs]
+
     def link_slopes(self) -> NDArray:
         """How fast a network's outputs change with its fitted `targets` at the null prediction, of shape (outputs,)."""
         return np.ones(self.n_network_outputs)
 
     @abstractmethod
-    def output_layer(self, weight: NDArray, bias: NDArray) -> tuple[NDArray, NDArray]:
-        """A last layer that was fitted to `targets`, rewritten for `inverse_link`. Outputs are the last axis."""
+    def output_layer(self, weight: NDArray, bias: NDArray, outputs: NDArray) -> tuple[NDArray, NDArray]:
+        """A last layer that was fitted to `targets`, rewritten for `inverse_link`. Outputs are the last axis.
+
+        `outputs`, of shape (outputs, samples), are what that layer gives these samples, held out if possible.
+        """
 
     @abstractmethod
     def fit_linear(self, Z: NDArray, penalty: float) -> tuple[NDArray, NDArray]:
@@ -180,6 +207,10 @@ class Outcome(ABC):
     @abstractmethod
     def response(self) -> NDArray:
         """What a perfect model would predict, of shape (samples, outputs)."""
+
+    def comparable_part(self, predictions: NDArray) -> NDArray:
+        """The outputs whose squared differences are on the scale of `losses`."""
+        return predictions
 
     def losses(self, predictions: NDArray) -> NDArray:
         """Each sample's loss, of shape (..., samples), for predictions of shape (..., samples, outputs)."""

@@ -11,6 +11,7 @@ from scipy.special import ndtr, softmax
 from markersift.errors import InputError
 from markersift.notices import Notice
 from markersift.outcomes.base import LARGEST_CORRELATION, Levels, Outcome, as_numbers
+from markersift.outcomes.number import Number
 from markersift.outcomes.positive import find_case
 from markersift.prose import examples
 from markersift.stats.association import correlations, determines, stratified_auc
@@ -52,7 +53,8 @@ class Classes(Outcome):
     classes: NDArray
 
     @classmethod
-    def of(cls, y: NDArray) -> Self:
+    def of(cls, y: ArrayLike) -> Self:
+        y = np.asarray(y)
         labels = y.astype(str) if as_numbers(y) is None else y
         classes, codes = np.unique(labels, return_inverse=True)
         if len(classes) == 1:
@@ -98,6 +100,14 @@ class Classes(Outcome):
         counts = pd.Series(self.classes[self.values]).value_counts()
         return {"Classes": f"{name}: " + ", ".join(f"{label} ({count:,})" for label, count in counts.items())}
 
+    def observed_columns(self) -> dict[str, NDArray]:
+        return {"observed": np.array(self.classes.tolist())[self.values]}
+
+    @property
+    def trend(self) -> Outcome | None:
+        are_numbered = len(self.classes) > 2 and self.classes.dtype.kind in "iuf"
+        return Number(self.values.astype(float)) if are_numbered else None
+
     @property
     def levels(self) -> Levels:
         return Levels(self.values, self.classes.tolist())
@@ -117,7 +127,7 @@ class Classes(Outcome):
 
     def rank_association(self, ranks: NDArray) -> NDArray:
         """The best AUC for one class against the rest, in either direction."""
-        targets = self.targets().astype(float)
+        targets = self.indicators().astype(float)
         targets -= targets.mean(1, keepdims=True)
         sums_of_squares = np.square(targets).sum(1, keepdims=True)
         return self.chance + (np.abs(targets @ ranks) / sums_of_squares).max(0)
@@ -133,7 +143,7 @@ class Classes(Outcome):
 
     def effects(self, Z: NDArray) -> tuple[NDArray, list[str]]:
         """Cohen's d for the class that differs most from the rest."""
-        targets = self.targets().astype(float)
+        targets = self.indicators().astype(float)
         r = correlations(targets, Z).clip(-LARGEST_CORRELATION, LARGEST_CORRELATION)
         by_class = r / np.sqrt(1 - r**2) / targets.std(1, keepdims=True)
         strongest = np.abs(by_class).argmax(0)
@@ -142,9 +152,12 @@ class Classes(Outcome):
         sides = np.where(effects > 0, "higher", "lower")
         return effects, [f"{side} in {labels[row]}" for side, row in zip(sides, strongest, strict=True)]
 
-    def targets(self, training: NDArray | None = None) -> NDArray[np.float32]:
+    def indicators(self) -> NDArray[np.float32]:
         """A row of 0 and 1 for each modelled class."""
         return (self.values == self.modelled_classes[:, None]).astype(np.float32)
+
+    def targets(self, training: NDArray | None = None) -> NDArray[np.float32]:
+        return self.indicators()
 
     @property
     def n_network_outputs(self) -> int:
@@ -154,7 +167,7 @@ class Classes(Outcome):
         shares = self.null_prediction().clip(1 / len(self.values))
         return 1 / (shares.prod(keepdims=True) if len(shares) == 2 else shares)
 
-    def output_layer(self, weight: NDArray, bias: NDArray) -> tuple[NDArray, NDArray]:
+    def output_layer(self, weight: NDArray, bias: NDArray, outputs: NDArray) -> tuple[NDArray, NDArray]:
         if len(self.classes) > 2:
             return weight, bias
         # The control's logit is zero.
@@ -236,6 +249,6 @@ class Classes(Outcome):
             return wilson_interval(value, sizes)
         cases = sizes[1:] if len(sizes) == 2 else sizes
         controls = sizes.sum() - cases
-        if metric == "AUC":
+        if metric in ("AUC", "C-index"):
             return newcombe_interval(value, cases, controls)
         return wilson_interval(value, cases if metric == "sensitivity" else controls)

@@ -40,7 +40,7 @@ class Number(Outcome):
     feature_price = 0.001
 
     @classmethod
-    def of(cls, y: NDArray) -> Self:
+    def of(cls, y: ArrayLike) -> Self:
         numbers = _require_numbers(y)
         if np.ptp(numbers) == 0:
             raise InputError(f"The target is constant: every sample has {numbers[0]:g}.", option="target")
@@ -83,7 +83,7 @@ class Number(Outcome):
         scores = (self.values - training.mean()) / (training.std() or 1.0)
         return scores[None].astype(np.float32)
 
-    def output_layer(self, weight: NDArray, bias: NDArray) -> tuple[NDArray, NDArray]:
+    def output_layer(self, weight: NDArray, bias: NDArray, outputs: NDArray) -> tuple[NDArray, NDArray]:
         spread = self.values.std()
         return weight * spread, bias * spread + self.values.mean()
 

@@ -30,7 +30,7 @@ def number(value: float, like: float | None = None) -> str:
 
 def ranged(interval: Interval, named: bool = False) -> str:
     """An estimate with its interval."""
-    value, low, high = (number(part, like=interval.value) for part in interval)
+    value, low, high = (number(part, like=interval[0]) for part in interval)
     name = "95% interval " if named else ""
     return f"{value} ({name}{low} to {high})"
 

@@ -39,6 +39,7 @@ def summarise(study: Study, answer: list[str]) -> dict[str, Any]:
         "validation": study.validation,
         "permutations": study.permutations,
         "interactions": study.interactions,
+        "ratios": None if study.ratios is None else study.ratios.to_dict("index"),
         "stability": study.stability,
         "findings": study.findings,
         "notices": study.notices,

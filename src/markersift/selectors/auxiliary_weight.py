@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils import column_or_1d
 
 from markersift.design import Design
 from markersift.errors import InputError
@@ -18,7 +17,7 @@ from markersift.options import check_integer
 from markersift.outcomes import Outcome
 from markersift.selectors.alignment import refuse_reordered_rows
 from markersift.selectors.base import Selector
-from markersift.selectors.checks import check_architecture, check_choice, check_non_negative, check_positive
+from markersift.selectors.checks import check_architecture, check_choice, check_non_negative, check_positive, target_of
 from markersift.tasks import Task
 
 # Save time: unless told otherwise, the main network trains for this many epochs, or steps if that is fewer.
@@ -56,7 +55,7 @@ class AuxiliaryWeightSelector(Selector):
         The exponent u of the update a ← a·gᵘ.
     batch_size, weight_batch_size : int
         Samples for a step of the network, and for an update of the auxiliary weights.
-    task : {"auto", "classification", "regression"}
+    task : {"auto", "classification", "regression", "ordinal", "survival"}
     random_state : int, RandomState or None
     n_jobs : int or None
         Threads. None uses all cores.
@@ -160,7 +159,7 @@ class AuxiliaryWeightSelector(Selector):
     def _validation_set(self, X_val: ArrayLike, y_val: ArrayLike, outcome: Outcome) -> tuple[NDArray, Outcome]:
         refuse_reordered_rows(X_val=X_val, y_val=y_val)
         matrix = self._matrix(X_val, reset=False)
-        target = column_or_1d(np.asarray(y_val), warn=True)
+        target = target_of(y_val)
         if len(matrix) != len(target):
             raise InputError("X_val and y_val have different numbers of samples.", option="y_val")
         return matrix, outcome.encode(target)

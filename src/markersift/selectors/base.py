@@ -9,7 +9,7 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags, check_random_state, column_or_1d
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from markersift.design import Design
@@ -22,7 +22,7 @@ from markersift.options import check_integer
 from markersift.progress import Progress, progress_bar
 from markersift.prose import counted
 from markersift.selectors.alignment import refuse_reordered_rows
-from markersift.selectors.checks import design_of
+from markersift.selectors.checks import design_of, target_of
 from markersift.tasks import Task
 
 FEWEST_SAMPLES = 6
@@ -106,7 +106,7 @@ class Selector(SelectorMixin, BaseEstimator):
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         refuse_reordered_rows(X=X, y=y, groups=groups, covariates=covariates)
         matrix = self._matrix(X, reset)
-        target = column_or_1d(np.asarray(y), warn=True)
+        target = target_of(y)
         self._check_size(matrix, target)
         design = design_of(target, groups, self.task, covariates)
         random = random_stream(self.random_state)

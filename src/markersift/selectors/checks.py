@@ -8,12 +8,14 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import column_or_1d
 
 from markersift.design import Design
 from markersift.errors import InputError
 from markersift.network.activations import ACTIVATIONS
 from markersift.options import check_integer
 from markersift.outcomes import outcome_of
+from markersift.outcomes.survival import as_records, is_survival
 from markersift.prose import counted, examples
 from markersift.tasks import TASKS, Task
 
@@ -87,6 +89,13 @@ def _covariate_columns(covariates: ArrayLike | None, samples: int) -> NDArray:
     if np.isinf(columns).any():
         raise InputError("covariates contain infinity.", option="covariates")
     return columns
+
+
+def target_of(y: Any) -> Any:
+    """A target with a value for each sample. A time with its status, and an order of classes, are kept."""
+    if is_survival(y):
+        return as_records(y)
+    return y if isinstance(y, pd.Series) else column_or_1d(np.asarray(y), warn=True)
 
 
 def design_of(

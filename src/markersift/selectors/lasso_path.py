@@ -81,7 +81,7 @@ class LassoPathSelector(Selector):
     tol : float
         A network stops when its penalised loss changes by less than this share in 25 steps, or falls below 0.02.
     n_folds, n_repeats : int
-    task : {"auto", "classification", "regression"}
+    task : {"auto", "classification", "regression", "ordinal", "survival"}
     random_state : int, RandomState or None
     n_jobs : int or None
         Threads. None uses all cores.

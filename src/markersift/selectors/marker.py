@@ -60,7 +60,7 @@ class MarkerSelector(Selector):
     scan_all_pairs : bool
         Past about 10,000 features, only the most promising are paired with all others. True pairs every one, in a
         time that grows as the square of the features.
-    task : {"auto", "classification", "regression"}
+    task : {"auto", "classification", "regression", "ordinal", "survival"}
     random_state : int, RandomState or None
     n_jobs : int or None
         Threads. None uses all cores.
@@ -122,6 +122,7 @@ class MarkerSelector(Selector):
         ----------
         X : array or DataFrame of shape (samples, features)
         y : array of shape (samples,)
+            For survival, a frame of `time` and `event`, or scikit-survival's structured array.
         groups : array of shape (samples,), optional
             Each sample's subject. Samples of one subject then do not count as independent evidence. Where
             subjects have samples of several classes, those are compared with each other.

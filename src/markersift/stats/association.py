@@ -22,9 +22,15 @@ def auc(is_case: NDArray, scores: NDArray) -> float:
     return float((rankdata(scores)[is_case].mean() - (cases + 1) / 2) / controls)
 
 
+def _codes(values: NDArray) -> NDArray:
+    """pandas cannot hold records, such as a time with its status, so those are numbered."""
+    values = np.asarray(values)
+    return np.unique(values, return_inverse=True)[1] if values.dtype.names else values
+
+
 def determines(first: NDArray, second: NDArray) -> bool:
     """Whether each value of `first` goes with one value of `second`: a functional dependency."""
-    return pd.Series(second).groupby(first).nunique().max() == 1
+    return pd.Series(_codes(second)).groupby(_codes(first)).nunique().max() == 1
 
 
 def correlations(targets: NDArray, Z: NDArray) -> NDArray:

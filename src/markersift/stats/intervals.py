@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 
 LOWER_QUANTILE = 0.025
 UPPER_QUANTILE = 0.975
-_Z = NormalDist().inv_cdf(UPPER_QUANTILE)
+NORMAL_QUANTILE = NormalDist().inv_cdf(UPPER_QUANTILE)
 
 
 class Interval(NamedTuple):
@@ -41,7 +41,7 @@ def _score_interval(estimate: float, variance_at: Callable[[float], float]) -> I
     from scipy.optimize import brentq
 
     def surprise(truth: float) -> float:
-        return abs(truth - estimate) - _Z * np.sqrt(variance_at(truth))
+        return abs(truth - estimate) - NORMAL_QUANTILE * np.sqrt(variance_at(truth))
 
     # At 0 and 1 the variance vanishes, so the search starts a little inside.
     inside = float(np.clip(estimate, 1e-9, 1 - 1e-9))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from markersift.adjustment import fixed_terms
 from markersift.design import Design
 from markersift.io.description import describe
 from markersift.model.inputs import Inputs
@@ -82,9 +83,11 @@ def assemble(
     discoveries = final.selection.order[: final.selection.size] if final.selection.q_values is not None else None
     all_features = evaluation.all_features()
 
+    design = training.data.design
+    ratios = outcome.ratios(Z[:, final.panel.columns], fixed_terms(design), design.n_subjects)
     held_out = evaluation.held_out()
     predictions = model.table(held_out.mean(0), cohort.X.index)
-    predictions.insert(0, "observed", np.asarray(cohort.y))
+    predictions = pd.concat([pd.DataFrame(outcome.observed_columns(), cohort.X.index), predictions], axis=1)
     predictions.insert(0, "set", "cross-validation")
     return Study(
         metric=outcome.metric,
@@ -92,6 +95,7 @@ def assemble(
         markers=markers,
         discoveries=None if discoveries is None else features.names[prepared_features[discoveries]].tolist(),
         interactions=interactions,
+        ratios=None if ratios is None else ratios.set_axis(model.panel),
         stability=nogueira_stability(panels, len(features.names)),
         model=model,
         all_features=all_features.score,

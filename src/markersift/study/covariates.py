@@ -33,10 +33,9 @@ def covariate_predictions(procedure: Procedure, test: Dataset[SampleInfo]) -> di
     test_covariates = preparation.apply(Dataset(test.design.covariates, test.design)).X
     others = fixed_terms(replace(design, covariates=design.covariates[:, :0]))
 
-    coefficients = calibrate(np.zeros_like(outcome.targets()), design, prepared.X, others).coefficients
-    alone = Predictor(*outcome.output_layer(coefficients[:, 1:].T, coefficients[:, 0])).predict(
-        test_covariates, outcome
-    )
+    _, coefficients, fitted = calibrate(np.zeros_like(outcome.least_squares_targets()), design, prepared.X, others)
+    layer = outcome.output_layer(coefficients[:, 1:].T, coefficients[:, 0], fitted)
+    alone = Predictor(*layer).predict(test_covariates, outcome)
     if (joint := procedure.beside(prepared.X, others)) is None:
         return {ALONE: alone, WITH_MARKERS: alone}
     panel, weights = joint

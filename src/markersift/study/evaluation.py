@@ -89,7 +89,7 @@ class Evaluation:
             among = replace(design.take(fold.rows), covariates=design.covariates[fold.rows, :0], run_order=None)
             predicted, observed = (
                 residualised(values - values.mean(0), fixed_terms(among))
-                for values in (fold.predictions[ALL_FEATURES], response[fold.rows])
+                for values in (fold.predictions[ALL_FEATURES][:, : response.shape[1]], response[fold.rows])
             )
             lengths = np.linalg.norm(predicted) * np.linalg.norm(observed)
             correlations.append((predicted * observed).sum() / lengths if lengths else 0)

@@ -78,7 +78,7 @@ class Study:
     Attributes
     ----------
     metric : str
-        "AUC" or "R²".
+        "AUC", "R²" or "C-index".
     scores : dict of Interval
         Cross-validated, by metric.
     markers : DataFrame
@@ -86,6 +86,9 @@ class Study:
     discoveries : list of str or None
         The features that the search names at its false discovery rate. None for a method that states no rate.
     interactions : list of Interaction
+    ratios : DataFrame or None
+        For survival, a row for each feature of the panel: its hazard ratio for a standard deviation (`value`, `low` and
+        `high`), and the p-value of a test of proportional hazards, `p_proportional`.
     stability : float or None
         Nogueira's index of the folds' panels.
     model : Model
@@ -132,6 +135,7 @@ class Study:
     markers: pd.DataFrame
     discoveries: list[str] | None
     interactions: list[Interaction]
+    ratios: pd.DataFrame | None
     stability: float | None
     model: Model
     all_features: Interval
@@ -159,7 +163,7 @@ class Study:
 
     @property
     def score(self) -> Interval:
-        """The cross-validated AUC or R²."""
+        """The cross-validated headline score."""
         return self.scores[self.metric]
 
     @property

@@ -16,6 +16,7 @@ from markersift.errors import InputError
 from markersift.io.cohort import Cohort
 from markersift.io.sample_info import RunColumns, batches_of
 from markersift.io.spectra.spectrum import Bins
+from markersift.io.time_to_event import with_event
 from markersift.model.inputs import Inputs, Problem
 from markersift.model.model import Model
 from markersift.model.scale_check import check_table
@@ -143,6 +144,9 @@ class ValidationCohort:
             raise InputError(text, option="validate_samples")
         if (cohort.bins is None) != (trained.bins is None):
             raise InputError("One cohort is raw spectra and the other is a table.", option="validate")
+        if isinstance(trained.y, pd.DataFrame) and isinstance(cohort.y, pd.Series):
+            cohort = with_event(cohort, trained.outcome_columns[1])
+        assert cohort.y is not None
         check_target(cohort.y)
         outcome = training.data.design.outcome.encode(cohort.y)
 
@@ -178,7 +182,7 @@ class ValidationCohort:
         except InputError as error:
             return ValidationResult(None, None, [Finding(f"The validation cohort was not scored. {error}", True)])
         findings = [Finding(f"In the validation cohort: {doubt}", True) for doubt in doubts]
-        table = table.assign(observed=np.asarray(self.cohort.y), set="validation")
+        table = table.assign(**self.design.outcome.observed_columns(), set="validation")
         predicted = ~np.isnan(predictions).any(1)
         if not predicted.any():
             return ValidationResult(None, table, findings)

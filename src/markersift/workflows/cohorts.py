@@ -4,14 +4,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+import pandas as pd
+
 from markersift.audit.settings import DesignSettings
 from markersift.errors import InputError
 from markersift.io.cohort import Cohort
 from markersift.io.options import ReadOptions
 from markersift.io.reading import read_cohort
+from markersift.io.time_to_event import statuses_of_target
 from markersift.model.inputs import Inputs
 from markersift.notices import Notice, Notify
-from markersift.outcomes import KINDS, could_be_either
+from markersift.outcomes import could_be_either
 from markersift.workflows.settings import ValidationFiles
 
 Settings = TypeVar("Settings", bound=DesignSettings)
@@ -24,7 +27,7 @@ def read_training(data: Path, options: ReadOptions, settings: DesignSettings) ->
 
 def with_task_settled(settings: Settings, cohort: Cohort, options: ReadOptions) -> Settings:
     """Take named classes to mean classification, and ask where the target could be either."""
-    if settings.task != "auto" or cohort.y is None:
+    if settings.task != "auto" or not isinstance(cohort.y, pd.Series) or statuses_of_target(cohort):
         return settings
     if options.classes:
         return replace(settings, task="classification")
@@ -33,7 +36,7 @@ def with_task_settled(settings: Settings, cohort: Cohort, options: ReadOptions) 
             f"'{cohort.y.name}' has {cohort.y.nunique()} whole values that each recur, so it could be classes or a "
             "number. Give --task classification or --task regression.",
             option="task",
-            choices=KINDS,
+            choices=["classification", "regression"],
         )
     return settings
 

@@ -25,7 +25,8 @@ def predict_data(
     for doubt in doubts:
         notify(doubt)
     if cohort.y is not None:
-        table.insert(0, "observed", cohort.y)
+        observed = pd.DataFrame(cohort.y).rename(columns={"time": "observed", cohort.target: "observed"})
+        table = pd.concat([observed, table], axis=1)
     table = table.reset_index()
     if output.out is not None:
         write_csv(table, output.out)

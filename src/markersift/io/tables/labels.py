@@ -86,7 +86,12 @@ def target_of(
     for variants in spellings.values():
         if len(variants) > 1:
             context.note(f"Read {examples(variants)} as one class.", "classes")
-    return pd.Series(classes, kept, name=name, dtype=object), roles
+    target = pd.Series(classes, kept, name=name, dtype=object)
+    # Only --task ordinal makes use of this.
+    target.attrs["order"] = list(
+        dict.fromkeys(spellings[key_of[one]][0] for one in options.classes if spellings[key_of[one]])
+    )
+    return target, roles
 
 
 def _labelled_specimens(cells: list[str], roles: NDArray, samples: Sequence[str], context: ReadContext) -> NDArray:

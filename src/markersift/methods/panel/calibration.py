@@ -20,10 +20,14 @@ _TOLERANCE = 1e-10
 
 
 class Calibration(NamedTuple):
-    """A model of `Outcome.targets`: `slopes` (outputs, 1) on the scores, and `coefficients` (outputs, terms)."""
+    """A model of `Outcome.targets`: `slopes` (outputs, 1) on the scores, and `coefficients` (outputs, terms).
+
+    `outputs`, of shape (outputs, samples), are what it gives the samples that it was fitted to.
+    """
 
     slopes: NDArray
     coefficients: NDArray
+    outputs: NDArray
 
 
 def _maximise_likelihood(scores: NDArray, terms: NDArray, design: Design, slope: float | None) -> tuple[float, NDArray]:
@@ -64,4 +68,4 @@ def calibrate(scores: NDArray, design: Design, kept: NDArray, dropped: NDArray) 
     if dropped.shape[1]:
         outputs = slope * scores + coefficients @ kept_terms
         coefficients[:, :1] += _maximise_likelihood(outputs, kept_terms[:1], design, 1.0)[1]
-    return Calibration(slope * link_slopes, coefficients)
+    return Calibration(slope * link_slopes, coefficients, slope * scores + coefficients @ kept_terms)

@@ -126,6 +126,6 @@ class Distillation:
 
     def _held_out_predictions(self, student: Student) -> NDArray:
         outcome = self.table.design.outcome
-        slopes, intercepts = student.calibration
-        outputs, shift = outcome.output_layer((slopes * student.held_out).T, intercepts[:, 0])
-        return outcome.inverse_link(outputs + shift)
+        outputs = student.calibration.outputs
+        weight, bias = outcome.output_layer(np.eye(len(outputs)), np.zeros(len(outputs)), outputs)
+        return outcome.comparable_part(outcome.inverse_link(outputs.T @ weight + bias))

@@ -54,7 +54,7 @@ class Table:
         self.columns[self.n_features :] = term_values
         limit = design.outcome.feature_limit
         np.clip(Z.T, -limit, limit, out=self.columns[: self.n_features], casting="same_kind")
-        self.targets = design.outcome.targets()
+        self.targets = design.outcome.least_squares_targets()
         self.fixed = np.vstack([np.ones(len(Z)), fixed_terms(design).T]).astype(np.float32)
         self.whole = Split(self, np.ones(len(Z), dtype=bool))
         explained = np.square(self.columns @ self.fixed.T / len(Z)).sum(1)

@@ -15,7 +15,7 @@ from torch import Tensor
 from markersift.adjustment import adjuster
 from markersift.design import Design
 from markersift.methods.search.discoveries import interactions, q_values
-from markersift.methods.search.families import FamilyScanner
+from markersift.methods.search.families import LINE_SHARE, FamilyScanner
 from markersift.methods.search.features import Features
 from markersift.methods.search.importance import path_importance
 from markersift.methods.search.linear_model import fit_terms
@@ -38,6 +38,8 @@ _FIRST_LOOK_SAMPLES = 6144
 _ROUNDS_A_CYCLE = 4
 # Power: refinements stop here, to leave room for terms that bring new features.
 _MOST_TERMS_TO_REFINE = MOST_NONLINEAR_TERMS // 2
+# Power: the share of the error rate that goes to a trend across numbered classes.
+_TREND_SHARE = 0.4
 # The number of rounds is not known beforehand, so the progress bar takes each to leave this share of what remained.
 _SHARE_LEFT_BY_A_ROUND = 0.7
 
@@ -54,11 +56,14 @@ class SearchSettings:
         Lift the limit on pairs.
     use_network : bool
         False leaves the scans and the linear model alone, to measure what the network adds.
+    lines_only : bool
+        Scan nothing but each feature's line.
     """
 
     fdr: float = 0.1
     scan_all_pairs: bool = False
     use_network: bool = True
+    lines_only: bool = False
 
 
 class SearchResult(NamedTuple):
@@ -137,6 +142,9 @@ class _Search:
     def _scans(self, first_look: Tensor | None, lines_first: bool) -> Iterator[list[Family]]:
         """One round's scans, cheapest first. The round ends at the first that admits a term."""
         scanner = self.scanner
+        if self.settings.lines_only:
+            yield scanner.scan_lines(self.residual)
+            return
         if lines_first:
             yield scanner.scan_lines(self.residual)
         yield scanner.scan_near_admitted_terms(self.residual, self.signals, first_look)
@@ -167,7 +175,7 @@ class _Search:
         """Fit the terms, and add any that join features already found."""
         self._refit()
         for _ in range(_MOST_REFINEMENTS):
-            if self.working.is_full or len(self.working.nonlinear) > _MOST_TERMS_TO_REFINE:
+            if self.settings.lines_only or self.working.is_full or len(self.working.nonlinear) > _MOST_TERMS_TO_REFINE:
                 return
             families = self.scanner.scan_refinements(self.residual)
             if not self.working.admit(families, self.residual, refining=True):
@@ -206,6 +214,21 @@ def search(
     random : Generator
     progress : callable
     """
-    state = _Search(Features(X, device, adjuster(design)), design, settings, random)
-    stop_reason = state.run(progress)
-    return state.result(X, stop_reason)
+    features = Features(X, device, adjuster(design))
+
+    def run(design: Design, settings: SearchSettings) -> SearchResult:
+        state = _Search(features, design, settings, random)
+        return state.result(X, state.run(progress))
+
+    trend = design.outcome.trend
+    if trend is None:
+        return run(design, settings)
+    # Numbered classes may be stages. A search for any difference and one for a trend then share the error rate.
+    difference_share = 1 - _TREND_SHARE
+    trend_share = _TREND_SHARE / LINE_SHARE  # Its lines spend only their usual share of what it is given.
+    differences = run(design, replace(settings, fdr=settings.fdr * difference_share))
+    trends = run(replace(design, outcome=trend), replace(settings, fdr=settings.fdr * trend_share, lines_only=True))
+    return differences._replace(
+        q_values=np.minimum(differences.q_values / difference_share, trends.q_values / trend_share).clip(max=1),
+        importances=np.maximum(differences.importances, trends.importances),
+    )

@@ -1,7 +1,5 @@
 """The likelihood of a number."""
 
-from dataclasses import replace
-
 import torch
 from torch import Tensor
 
@@ -10,6 +8,7 @@ from markersift.network.likelihoods.newton import newton_step
 from markersift.network.losses import Loss, squared_error
 from markersift.network.standard_scores import robust_scores, standardised
 from markersift.outcomes import Outcome
+from markersift.outcomes.number import Number
 
 # Carries the error rate: residuals are clipped at this many standard deviations, so that no outlier decides a test.
 _LARGEST_RESIDUAL = 4
@@ -30,8 +29,7 @@ class Gaussian(Likelihood):
 
     def robust_outcome(self, outcome: Outcome) -> Outcome:
         """Standard scores or, for a skewed or heavy-tailed outcome, the normal scores of its ranks."""
-        scores = robust_scores(outcome.values[:, None])[0]
-        return replace(outcome, values=scores.double().numpy())
+        return Number(robust_scores(outcome.values[:, None].astype(float))[0].double().numpy())
 
     def fit_linear(self, predictors: Tensor, targets: Tensor, penalty: Tensor, start: Tensor) -> LinearEstimate:
         """Ridge regression, which one step of Newton's method solves."""

@@ -3,11 +3,15 @@
 from markersift.report.kinds.base import Kind
 from markersift.report.kinds.classes import ClassesKind
 from markersift.report.kinds.number import NumberKind
+from markersift.report.kinds.ordered import OrderedKind
+from markersift.report.kinds.survival import SurvivalKind
 from markersift.study.result import Study
 
 KINDS: dict[str, type[Kind]] = {
     "classification": ClassesKind,
     "regression": NumberKind,
+    "ordinal": OrderedKind,
+    "survival": SurvivalKind,
 }
 """By the outcome's `task`."""
 

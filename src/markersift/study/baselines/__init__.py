@@ -11,7 +11,9 @@ from markersift.adjustment import fixed_terms, residualised
 from markersift.design import Design
 from markersift.outcomes.classes import Classes
 from markersift.outcomes.number import Number
-from markersift.study.baselines import classes, number
+from markersift.outcomes.ordered import OrderedClasses
+from markersift.outcomes.survival import Survival
+from markersift.study.baselines import classes, number, survival
 from markersift.study.baselines.forest import forest
 from markersift.study.procedure.selection import can_learn_from
 from markersift.study.recipe import FOREST
@@ -22,6 +24,8 @@ Baseline = Callable[[NDArray, Design, NDArray, np.random.Generator], NDArray]
 BASELINES: dict[str, dict[str, Baseline]] = {
     Classes.task: {"F test": classes.f_test, "L1": classes.l1, FOREST: forest},
     Number.task: {"F test": number.f_test, "L1": number.l1, FOREST: forest},
+    OrderedClasses.task: {"F test": classes.f_test, "L1": classes.l1, FOREST: forest},
+    Survival.task: {"F test": survival.single_tests, "L1": survival.l1, FOREST: survival.forest},
 }
 
 

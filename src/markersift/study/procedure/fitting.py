@@ -103,7 +103,9 @@ class Procedure:
         design = self.ranked.design
         calibration = calibrate(self._student.held_out, design, covariates, others)
         intercepts, *by_covariate = calibration.coefficients.T
-        weights, _ = design.outcome.output_layer(np.reshape(by_covariate, (-1, len(intercepts))), intercepts)
+        weights, _ = design.outcome.output_layer(
+            np.reshape(by_covariate, (-1, len(intercepts))), intercepts, calibration.outputs
+        )
         return self._panel_of(self._student._replace(calibration=calibration)), weights
 
     def _size(self, distillation: Distillation) -> int:

@@ -26,7 +26,7 @@ def predictor_of(student: Student, table: Table) -> tuple[NDArray, Predictor]:
     intercepts = calibration.coefficients[:, 0] - calibration.slopes[:, 0] * fit.scores.mean(1, dtype=float)
     outcome = table.design.outcome
     return features, Predictor(
-        *outcome.output_layer(weights.T, intercepts),
+        *outcome.output_layer(weights.T, intercepts, calibration.outputs),
         outcome.feature_limit,
         [term._replace(inputs=position[term.inputs]) for term in terms],
         [layer._replace(inputs=position[layer.inputs]) for layer in fit.layers],

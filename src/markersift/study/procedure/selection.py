@@ -15,6 +15,7 @@ from markersift.design import Design
 from markersift.errors import InputError
 from markersift.matrices import varying_columns
 from markersift.outcomes import outcome_of
+from markersift.outcomes.classes import Classes
 from markersift.preprocess.dataset import Dataset
 from markersift.selectors.base import FEWEST_SAMPLES, Selector
 from markersift.selectors.marker import MarkerSelector
@@ -143,6 +144,13 @@ def _merits(selector: Any, columns: int) -> NDArray:
     return np.zeros(columns)
 
 
+def _target(design: Design) -> NDArray:
+    """The outcome's values. Classes that have names must not pass for numbered ones, which may have a trend."""
+    outcome = design.outcome
+    has_names = outcome.task == Classes.task and len(outcome.levels.names) > 2 and outcome.trend is None
+    return np.char.zfill(outcome.values.astype(str), len(str(len(design)))) if has_names else outcome.values
+
+
 def _fit(selector: Any, prepared: Dataset[Design]) -> None:
     """The default selector allows for gaps and for the design itself. Any other gets columns that are adjusted."""
     design = prepared.design
@@ -150,7 +158,7 @@ def _fit(selector: Any, prepared: Dataset[Design]) -> None:
         design = replace(design, covariates=np.column_stack([design.covariates, prepared.nuisance]))
     if isinstance(selector, MarkerSelector):
         Z = prepared.X if prepared.imputed is None else np.where(prepared.imputed, np.nan, prepared.X)
-        selector.fit(Z, design.outcome.values, design.subjects, fixed_terms(design))
+        selector.fit(Z, _target(design), design.subjects, fixed_terms(design))
     else:
         groups = {"groups": design.subjects} if has_fit_parameter(selector, "groups") else {}
         selector.fit(for_testing(prepared.X, design), design.outcome.values, **groups)

@@ -1,0 +1,48 @@
+"""Cox's partial likelihood of a censored time."""
+
+import torch
+from torch import Tensor
+
+from markersift.network.likelihoods.base import Likelihood, LinearEstimate
+from markersift.network.losses import Loss, cox_loss
+from markersift.network.standard_scores import standardised
+from markersift.stats.survival import RiskSets, concordance, fit_cox
+
+# Carries the error rate: a long survivor's residual is clipped at this many standard deviations, so that no one sample
+# decides a test.
+_LARGEST_RESIDUAL = 4
+
+
+def _risk_sets(targets: Tensor) -> RiskSets:
+    _, event, time = targets.cpu().numpy()
+    return RiskSets(time, event > 0)
+
+
+class Cox(Likelihood):
+    """The output is the logarithm of a relative hazard."""
+
+    score_name = "C-index"
+
+    @property
+    def loss(self) -> Loss:
+        return cox_loss
+
+    def least_squares_response(self, targets: Tensor) -> Tensor:
+        return targets[:1]
+
+    def fit_linear(self, predictors: Tensor, targets: Tensor, penalty: Tensor, start: Tensor) -> LinearEstimate:
+        """The baseline hazard takes the intercept's place, so that stays at zero."""
+        columns = predictors[1:].T.double().cpu().numpy()
+        fit = fit_cox(columns, _risk_sets(targets), penalty.diagonal()[1:].cpu().numpy(), start[0, 1:].cpu().numpy())
+        coefficients = start.new_tensor([[0, *fit.coefficients]])
+        standard_errors = start.new_tensor([[1, *fit.covariance.diagonal() ** 0.5]])
+        return LinearEstimate(coefficients, standard_errors, coefficients.float() @ predictors)
+
+    def residual(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        """Martingale residuals."""
+        _, gradient = cox_loss(outputs[None], targets[None], torch.ones_like(outputs[None]))
+        return standardised(standardised(-gradient[0]).clamp(-_LARGEST_RESIDUAL, _LARGEST_RESIDUAL))
+
+    def score(self, outputs: Tensor, targets: Tensor) -> float:
+        _, event, time = targets.cpu().numpy()
+        return concordance(time, event > 0, outputs[0].cpu().numpy(), [time >= 0], event)
