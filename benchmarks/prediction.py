@@ -7,6 +7,7 @@ import resource
 import subprocess
 import sys
 import time
+import warnings
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -170,5 +171,6 @@ def speed():
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", default=["classes", "numbers", "tens", "ablation", "speed"])
+    warnings.simplefilter("ignore")
     for section in parser.parse_args().sections:
         globals()[section]()

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from sklearn.linear_model import LogisticRegression
 from statsmodels.duration.hazard_regression import PHReg
 from statsmodels.duration.survfunc import SurvfuncRight
 
@@ -22,6 +23,7 @@ from markersift import (
 from markersift.audit.auditing import audit_cohort
 from markersift.audit.settings import DesignSettings
 from markersift.datasets.survival import censored_times
+from markersift.methods.search.linear_model import fit_terms
 from markersift.network.losses import cox_loss
 from markersift.outcomes import outcome_of
 from markersift.outcomes.status import read_status
@@ -240,3 +242,14 @@ def test_ordered_classes_keep_the_order_that_is_named(command, tmp_path):
     new, truth = stages(1, 2000, 12, step=0.6)
     probabilities = load_model(tmp_path / "out").outputs(new)
     assert (probabilities.argmax(1) == truth).mean() == pytest.approx(probabilities.max(1).mean(), abs=0.06)
+
+
+def test_many_classes_are_one_multinomial_model():
+    X, y = stages(0, 300, 8, step=0.5)
+    outcome = outcome_of(y)
+    columns = torch.tensor(X.to_numpy().T, dtype=torch.float32)
+    outputs = fit_terms(
+        columns - columns.mean(1, keepdim=True), outcome, torch.tensor(outcome.targets())
+    ).estimate.outputs
+    expected = LogisticRegression(C=2, max_iter=1000).fit(X, y).predict_proba(X)
+    np.testing.assert_allclose(outputs.softmax(0).T, expected, atol=0.05)

@@ -21,7 +21,7 @@ from markersift.errors import InputError
 from markersift.io.censoring import with_sides
 from markersift.io.cohort import Cohort, ReferenceSamples
 from markersift.io.names import find
-from markersift.io.provenance import Provenance
+from markersift.io.provenance import Provenance, absent_cells
 from markersift.io.sample_info import RunColumns, batches_of, placed_in_batches, run_order_of
 from markersift.matrices import refuse_non_finite, refuse_text
 from markersift.notices import Finding, Notice
@@ -193,6 +193,8 @@ def audit_cohort(cohort: Cohort, settings: DesignSettings) -> Audit:
         cohort.bins,
         zeros_are_missing=cohort.zeros_are_missing,
         missing_codes=tuple(codes),
+        tables=Provenance.of(cohort.X).tables_of(cohort.X.columns),
+        absent=absent_cells(cohort.X),
         settings=PreparationSettings(normalise=settings.normalise, skip=settings.skip),
     )
     return Audit(cohort, data, target, run_columns, unadjusted, guesses, findings)

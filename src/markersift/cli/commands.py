@@ -37,7 +37,7 @@ def inspect(given: Given) -> None:
     """Show what was read, every guess made, and what the audit finds."""
     from markersift.workflows.inspecting import inspect_data
 
-    inspection = inspect_data(given.path("data"), given.record(ReadOptions), given.record(DesignSettings))
+    inspection = inspect_data(given.data(), given.record(ReadOptions), given.record(DesignSettings))
     for heading, text in inspection.description.items():
         print(f"{heading:<15}{text}")
     print("\nGuesses and changes, each with the option that overrides it:", *inspection.notices, sep="\n  ")
@@ -51,7 +51,7 @@ def rank(given: Given) -> None:
 
     top = given.record(_Printing).top
     markers = rank_data(
-        given.path("data"), given.record(ReadOptions), given.record(RankSettings), given.record(Output), notify
+        given.data(), given.record(ReadOptions), given.record(RankSettings), given.record(Output), notify
     )
     selected = int(markers["selected"].sum())
     print_table(markers.filter(_PRINTED_COLUMNS).head(max(top, selected)))
@@ -66,7 +66,7 @@ def run(given: Given) -> None:
 
     with progress_bar("Validating", True) as progress:
         saved = study_data(
-            given.path("data"),
+            given.data(),
             given.record(ReadOptions),
             given.record(StudySettings),
             given.record(ValidationFiles),
@@ -85,7 +85,7 @@ def predict(given: Given) -> None:
     output = given.record(Output)
     table = predict_data(
         given.path("model"),
-        given.path("data"),
+        given.data(),
         given.record(ReadOptions),
         given.record(PredictSettings),
         output,

@@ -11,7 +11,7 @@ from markersift.options import Option, flag, options_of
 Record = TypeVar("Record")
 _PATHS = {
     "model": "A study's model.safetensors, or its folder.",
-    "data": "A table, a tool's export, or a folder or archive of spectra.",
+    "data": "A table, a tool's export, or a folder or archive of spectra. Or several tables of the same samples.",
 }
 
 
@@ -23,6 +23,9 @@ class Given:
 
     def path(self, name: str) -> Path:
         return Path(self.values[name])
+
+    def data(self) -> list[Path]:
+        return [Path(path) for path in self.values["data"]]
 
     def record(self, kind: type[Record]) -> Record:
         """A record of options, with its own defaults for those that were not given."""
@@ -63,7 +66,8 @@ def _argparse_keywords(default: object, declared: Option) -> dict[str, Any]:
 
 def _add_arguments(parser: ArgumentParser, command: Command) -> None:
     for name in command.paths:
-        parser.add_argument(name, metavar=name.upper(), help=_PATHS[name]).required = False
+        count = "+" if name == "data" else None
+        parser.add_argument(name, nargs=count, metavar=name.upper(), help=_PATHS[name]).required = False
     for section in command.sections:
         group = parser.add_argument_group(section.title)
         for name, default, declared in options_of(section.record):
@@ -74,13 +78,17 @@ def _add_arguments(parser: ArgumentParser, command: Command) -> None:
 
 def _recover_paths(values: dict[str, Any], names: Sequence[str], arguments: list[str]) -> None:
     """In '--classes A B data.csv' the list swallows the path. If a path is lacking, take it back."""
-    paths = [values.pop(name) for name in names if name in values]
+    paths = [*filter(None, [values.pop("model", None)]), *values.pop("data", ())]
     for words in values.values():
         while len(paths) < len(names) and isinstance(words, list) and len(words) > 1:
             if not (isinstance(words[-1], str) and Path(words[-1]).exists()):
                 break
             paths.append(words.pop())
-    values.update(zip(names, sorted(paths, key=arguments.index), strict=False))
+    paths.sort(key=arguments.index)
+    if paths and "model" in names:
+        values["model"] = paths.pop(0)
+    if paths:
+        values["data"] = paths
 
 
 def parse(commands: dict[str, Command], arguments: list[str]) -> tuple[Command, Given]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -30,8 +31,8 @@ def cohort_of(table: Table, context: ReadContext) -> Cohort:
     options = context.options
     if options.classes and not options.target:
         raise InputError("--classes needs --target.", option="target")
-    zeros = _meaning_of_zeros(table, context)
-    values = _without_zeros(table.values, context) if zeros == "missing" else table.values
+    zeros = meaning_of_zeros(table, context)
+    values = without_zeros(table.values, context) if zeros == "missing" else table.values
     _note_doubtful_names(table, context)
 
     features = unique(table.features)
@@ -97,7 +98,7 @@ def _metadata_at(metadata: TextColumns, rows: NDArray) -> TextColumns:
     return {name: [cells[row] for row in rows] for name, cells in metadata.items()}
 
 
-def _meaning_of_zeros(table: Table, context: ReadContext) -> str | None:
+def meaning_of_zeros(table: Table, context: ReadContext) -> str | None:
     """As `Provenance.zeros`. The user decides, or else the training data, or else the tool that wrote the file."""
     if context.options.zeros:
         return context.options.zeros
@@ -117,7 +118,7 @@ def _look_like_logarithms(values: NDArray) -> bool:
     return bool(are_small and np.nansum(values % 1))
 
 
-def _without_zeros(values: NDArray, context: ReadContext) -> NDArray:
+def without_zeros(values: NDArray, context: ReadContext) -> NDArray:
     is_zero = values == 0
     if not is_zero.any():
         return values
@@ -169,4 +170,6 @@ def _provenance(table: Table, features: Sequence[str], wanted: NDArray, zeros: s
     for position, identity in enumerate(known):
         if identity is not None and wanted[position]:
             identities[features[position]] = identity
-    return Provenance(table.format, table.quantity, zeros, identities)
+    kept = set(compress(features, wanted))
+    parts = [part | {"features": [name for name in part["features"] if name in kept]} for part in table.parts]
+    return Provenance(table.format, table.quantity, zeros, identities, parts)

@@ -2,13 +2,25 @@
 
 import json
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Self, TypedDict
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 _KEY = "markersift"
 # These hold whatever the user has put in them.
 _GENERAL_FORMATS = ("table", "long", "h5ad", "npz", "mat")
+
+
+class Part(TypedDict):
+    """One of several tables that were joined: its name, how it was read, as a `Provenance` says, and its features."""
+
+    name: str
+    format: str | None
+    quantity: str | None
+    zeros: str | None
+    features: list[str]
 
 
 @dataclass(frozen=True)
@@ -27,17 +39,25 @@ class Provenance:
     identities : dict
         By feature name, what the feature is: {"mz": 200.1, "rt": 1.5} with the retention time in minutes or None,
         or {"olink_id": "OID00001"}. Features that only a name identifies have no entry.
+    parts : list of Part
+        Empty unless several tables were joined.
     """
 
     format: str | None = None
     quantity: str | None = None
     zeros: str | None = None
     identities: dict[str, dict[str, Any]] = field(default_factory=dict)
+    parts: list[Part] = field(default_factory=list)
 
     @property
     def is_export(self) -> bool:
         """Whether a tool wrote the table, so that all of its features are measurements."""
         return self.format not in (None, *_GENERAL_FORMATS)
+
+    def tables_of(self, features: pd.Index) -> NDArray | None:
+        """The name of each feature's table, if several were joined. One that was added since has an empty name."""
+        names = {feature: part["name"] for part in self.parts for feature in part["features"]}
+        return np.array([names.get(feature, "") for feature in features], dtype=str) if self.parts else None
 
     def attach(self, X: pd.DataFrame) -> None:
         """Store it in X. As text it costs nothing when pandas copies `attrs`, and it survives Parquet."""
@@ -69,3 +89,18 @@ class Expected:
     provenance: Provenance = field(default_factory=Provenance)
     bin_ppm: float | None = None
     inherits_options: bool = False
+
+
+def absent_cells(X: pd.DataFrame) -> NDArray | None:
+    """Where several tables were joined, mark the cells of X (samples, features) whose sample lacks that whole table."""
+    provenance = Provenance.of(X)
+    if (tables := provenance.tables_of(X.columns)) is None:
+        return None
+    missing = X.isna().to_numpy()
+    absent = np.zeros_like(missing)
+    for part in provenance.parts:
+        columns = tables == part["name"]
+        # A few columns cut from a table may all be undetected in one sample.
+        if 2 * columns.sum() > len(part["features"]):
+            absent[:, columns] = missing[:, columns].all(1, keepdims=True)
+    return absent

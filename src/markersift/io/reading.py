@@ -1,6 +1,6 @@
 """`read`: from a path or a DataFrame, through the reader that its content calls for, to a cohort."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -17,10 +17,12 @@ from markersift.io.formats.arrays import read_arrays
 from markersift.io.formats.frames import read_frame
 from markersift.io.formats.grids import read_grid
 from markersift.io.formats.sources import Source, open_source
-from markersift.io.names import find, repeated, suggestion
+from markersift.io.names import find, repeated, suggestion, unique
 from markersift.io.options import USUAL_BIN_PPM, PathOrFrame, ReadOptions, path_or_frame
-from markersift.io.provenance import Expected
+from markersift.io.provenance import Expected, Provenance
+from markersift.io.several_tables import joined, table_names, trained_part
 from markersift.io.side_tables import (
+    SideTable,
     possible_sample_names,
     read_sample_sheets,
     sample_sheets_among,
@@ -37,13 +39,14 @@ from markersift.outcomes import MOST_NUMBERED_CLASSES
 
 
 @documents(ReadOptions)
-def read(path: PathOrFrame, **keywords: Any) -> Cohort:
+def read(path: "PathOrFrame | Sequence[PathOrFrame]", **keywords: Any) -> Cohort:
     """Read a table, a tool's export or raw spectra. What is not given is guessed, and each guess is in `notices`.
 
     Parameters
     ----------
-    path : str, Path or DataFrame
-        A file, a folder or archive of spectra, or a table that is already in Python.
+    path : str, Path or DataFrame, or a list of them
+        A file, a folder or archive of spectra, or a table that is already in Python. Several tables of the same samples
+        are joined by identifier.
     {options}
 
     Returns
@@ -62,12 +65,14 @@ def read(path: PathOrFrame, **keywords: Any) -> Cohort:
     return read_cohort(path, ReadOptions(**keywords))
 
 
-def read_cohort(source: PathOrFrame, options: ReadOptions, expected: Expected | None = None) -> Cohort:
+def read_cohort(
+    source: "PathOrFrame | Sequence[PathOrFrame]", options: ReadOptions, expected: Expected | None = None
+) -> Cohort:
     """As `read`, with the options as one record.
 
     Parameters
     ----------
-    source : str, Path or DataFrame
+    source : str, Path or DataFrame, or a list of them
     options : ReadOptions
     expected : Expected, optional
         For new data, what the training data was like.
@@ -76,21 +81,15 @@ def read_cohort(source: PathOrFrame, options: ReadOptions, expected: Expected | 
     -------
     Cohort
     """
-    source = path_or_frame(source)
+    sources = [path_or_frame(one) for one in (source if isinstance(source, list | tuple) else [source])]
+    if not sources:
+        raise InputError("Give a file's path or a DataFrame.")
     context = ReadContext(options, expected)
     sheets = read_sample_sheets(options)
-    with naming_file("The DataFrame" if isinstance(source, pd.DataFrame) else source):
-        if _are_spectra(source, context):
-            table, other_tables = _read_spectra(source, context)
-            sheets = sheets or sample_sheets_among(other_tables, table, context)
-        else:
-            table = _read_table(source, context, possible_sample_names(sheets))
-        if _identifier_agrees(table, options):
-            context.use("identifier")
-        context.refuse_unused_options()
-
-    for sheet in sheets:
-        table = with_sample_sheet(table, sheet, context)
+    if len(sources) > 1 or (expected is not None and expected.provenance.parts):
+        table = _read_several(sources, sheets, context)
+    else:
+        table, sheets = _read_one(sources[0], sheets, context, is_last=True)
     if table.bins is not None and not options.groups and not sheets and repeated(table.metadata.get("spot", [])):
         context = replace(context, options=replace(options, groups="spot"))
         context.note("Spectra of one spot count as one subject.", "groups", "spot")
@@ -98,6 +97,44 @@ def read_cohort(source: PathOrFrame, options: ReadOptions, expected: Expected | 
         table = with_annotations(table, options.annotations, context)
     cohort = _cohort_by_folders(table, context) or cohort_of(table, context)
     return with_event(cohort, options.event) if options.event else cohort
+
+
+def _read_one(
+    source: Path | pd.DataFrame, sheets: list[SideTable], context: ReadContext, is_last: bool
+) -> tuple[Table, list[SideTable]]:
+    """A table with its sample sheets, and those sheets. After the last, every option must have found a use."""
+    with naming_file("The DataFrame" if isinstance(source, pd.DataFrame) else source):
+        if _are_spectra(source, context):
+            table, other_tables = _read_spectra(source, context)
+            sheets = sheets or sample_sheets_among(other_tables, table, context)
+        else:
+            table = _read_table(source, context, possible_sample_names(sheets))
+        if _identifier_agrees(table, context.options):
+            context.use("identifier")
+        if is_last:
+            context.refuse_unused_options()
+    for sheet in sheets:
+        table = with_sample_sheet(table, sheet, context)
+    return table, sheets
+
+
+def _read_several(sources: list[Path | pd.DataFrame], sheets: list[SideTable], context: ReadContext) -> Table:
+    """Each table is read as its own content calls for. New data's take the names and quantities of the model's."""
+    tables = []
+    names = table_names(sources)
+    for position, source in enumerate(sources):
+        own = context.trial()
+        table, _ = _read_one(source, sheets, own, source is sources[-1])
+        if context.expected is not None and (part := trained_part(table, context)):
+            names[position] = part["name"]
+            if (part["format"], part["quantity"]) != (table.format, table.quantity):
+                like_part = Provenance(part["format"], part["quantity"])
+                own = replace(context.trial(), expected=replace(context.expected, provenance=like_part))
+                table, _ = _read_one(source, sheets, own, is_last=False)
+        for notice in own.notices:
+            context.note(f"In '{names[position]}': {notice.text}", notice.option, notice.value)
+        tables.append(table)
+    return joined(tables, unique(names), context)
 
 
 def _are_spectra(source: Path | pd.DataFrame, context: ReadContext) -> bool:

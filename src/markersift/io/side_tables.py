@@ -20,6 +20,9 @@ from markersift.io.tables.header import split_at_header
 from markersift.io.tables.joining import join
 from markersift.prose import counted, examples
 
+# A sheet with so many columns more likely holds measurements than descriptions.
+_TABLE_OF_MEASUREMENTS = 100
+
 
 class SideTable(NamedTuple):
     """A table as text. Errors call it by its whole `path`, and notices by its shorter `name`."""
@@ -81,6 +84,11 @@ def with_sample_sheet(table: Table, sheet: SideTable, context: ReadContext) -> T
     """Add a sheet's columns. A later sheet fills in and overrides, so two cohorts' sheets can be given together."""
     with naming_file(sheet.path):
         joined = join(table.samples, table.metadata, sheet.columns, sheet.name, context)
+    if len(sheet.columns) >= _TABLE_OF_MEASUREMENTS:
+        context.note(
+            f"{sheet.name} has {len(sheet.columns):,} columns, but a sample sheet's are never features. To search them "
+            "too, give it as a second table of data, in place of --samples."
+        )
     metadata = dict(table.metadata)
     for name, cells in joined.items():
         earlier = metadata.get(name, cells)

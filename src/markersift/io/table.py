@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 from numpy.typing import NDArray
 
+from markersift.io.provenance import Part
 from markersift.io.spectra.spectrum import Bins
 
 TextColumns = dict[str, list[str]]
@@ -42,6 +43,8 @@ class Table:
         Whether the file has a measurement a row.
     sides : ndarray of shape (samples, features) or None
         As `censoring.censored_sides` gives them.
+    parts : list of Part
+        Where it was joined from several.
     """
 
     values: NDArray
@@ -56,3 +59,4 @@ class Table:
     identities: Sequence[Identity | None] = ()
     is_long: bool = False
     sides: NDArray | None = None
+    parts: list[Part] = field(default_factory=list)

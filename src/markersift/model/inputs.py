@@ -16,7 +16,7 @@ from markersift.io.censoring import with_sides
 from markersift.io.cohort import Cohort
 from markersift.io.identities import NUMBERED_FEATURE, identities_from_annotations
 from markersift.io.names import folded
-from markersift.io.provenance import Expected, Provenance
+from markersift.io.provenance import Expected, Provenance, absent_cells
 from markersift.model.mass_matching import Ion, IonIndex, match_ion
 from markersift.model.settings import PredictSettings
 from markersift.prose import counted, examples
@@ -95,7 +95,7 @@ class Inputs:
             provenance = replace(provenance, identities=identities)
         if cohort.zeros_are_missing:
             zeros = "missing"
-        elif provenance.zeros == "keep" or (cohort.X == 0).any(axis=None):
+        elif provenance.zeros == "keep" or (not provenance.parts and (cohort.X == 0).any(axis=None)):
             zeros = "keep"
         else:  # Training says nothing of zeros, so in new data they mean what that file's tool means by them.
             zeros = None
@@ -113,7 +113,10 @@ class Inputs:
         }
         stems = set(map(_stem, features))
         namesakes = [name for name in self.features + self.namesakes if name not in taken and _stem(name) in stems]
-        return type(self)(list(features), replace(self.provenance, identities=remembered), namesakes)
+        parts = [
+            part | {"features": [one for one in part["features"] if one in taken]} for part in self.provenance.parts
+        ]
+        return type(self)(list(features), replace(self.provenance, identities=remembered, parts=parts), namesakes)
 
     def expected(self, bin_ppm: float | None) -> Expected:
         """What to tell the reader of new data."""
@@ -159,7 +162,17 @@ class Inputs:
             raise InputError(f"The features' columns must hold numbers ({error}).") from None
         if (infinite := np.isinf(values).any(0)).any():
             raise InputError(f"These columns contain infinity: {examples(np.array(self.features)[infinite])}.")
-        return with_sides(columns.astype(float)) if sides else values
+        if sides:
+            values = with_sides(columns.astype(float))
+        unquantified = [
+            name for part in self.provenance.parts if part["zeros"] == "missing" for name in part["features"]
+        ]
+        return np.where(pd.Index(self.features).isin(unquantified) & (values == 0), np.nan, values)
+
+    def absent(self, X: pd.DataFrame, settings: PredictSettings) -> NDArray | None:
+        """Mark the cells of `values` whose sample lacks that whole table, where X was joined from several."""
+        cells = absent_cells(X)
+        return None if cells is None else cells[:, list(self.match(X, settings).positions.values())]
 
     def require_quantity(self, X: pd.DataFrame, settings: PredictSettings) -> None:
         """Refuse another of the same tool's measurements, such as LFQ intensity for iBAQ."""

@@ -106,11 +106,11 @@ class Model:
         """For a model of raw spectra: the reference spectrum and the peak list."""
         return self.preparation.peaks
 
-    def read(self, path: str | Path | pd.DataFrame, **options: Any) -> Cohort:
+    def read(self, path: str | Path | pd.DataFrame | list[Any], **options: Any) -> Cohort:
         """`markersift.read`, with the quantity, the rule for zeros and the bins that the training data had."""
         return self.read_with(path, ReadOptions(**options))
 
-    def read_with(self, source: str | Path | pd.DataFrame, options: ReadOptions) -> Cohort:
+    def read_with(self, source: str | Path | pd.DataFrame | list[Any], options: ReadOptions) -> Cohort:
         """`read`, for a front end that holds its options in a record."""
         if options.zeros == "keep" and self.zeros_are_missing:
             raise InputError("The model was trained with zeros as missing, so leave out --zeros keep.", option="zeros")
@@ -200,7 +200,8 @@ class Model:
         measuring = self.preparation.only(Stage.READING, Stage.MEASURING)
         samples = SampleInfo.of(len(X))
         if self.peaks is None:
-            return measuring.apply(Dataset(self.inputs.values(X, settings, measuring.has(FillCensored)), samples))
+            values = self.inputs.values(X, settings, measuring.has(FillCensored))
+            return measuring.apply(Dataset(values, samples, absent=self.inputs.absent(X, settings)))
         bins = Bins.named(list(X.columns), self.peaks.bins.ppm)
         measured = measuring.apply(Dataset(X.to_numpy(), samples, bins=bins))
         if (out_of_range := np.isnan(measured.X).all(0)).any():

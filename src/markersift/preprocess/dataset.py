@@ -36,6 +36,10 @@ class Dataset(Generic[Info]):
         Which cells a step has filled with a value that says nothing.
     nuisance : ndarray of shape (samples, terms) or None
         What a step has measured and the selection must adjust for, such as each sample's loading.
+    tables : ndarray of shape (columns,) or None
+        Where several were joined, the name of each column's table.
+    absent : ndarray of shape (samples, columns) or None
+        The cells of the samples that lack that whole table.
     settings : PreparationSettings
     """
 
@@ -48,13 +52,18 @@ class Dataset(Generic[Info]):
     missing_codes: tuple[float, ...] = ()
     imputed: NDArray | None = None
     nuisance: NDArray | None = None
+    tables: NDArray | None = None
+    absent: NDArray | None = None
     settings: PreparationSettings = field(default_factory=PreparationSettings)
 
     def take(self, rows: NDArray) -> Self:
         """The samples at some positions or under a mask."""
         imputed = None if self.imputed is None else self.imputed[rows]
         nuisance = None if self.nuisance is None else self.nuisance[rows]
-        return replace(self, X=self.X[rows], design=self.design.take(rows), imputed=imputed, nuisance=nuisance)
+        absent = None if self.absent is None else self.absent[rows]
+        return replace(
+            self, X=self.X[rows], design=self.design.take(rows), imputed=imputed, nuisance=nuisance, absent=absent
+        )
 
     def take_columns(self, columns: NDArray) -> Self:
         """The columns at some positions."""
@@ -64,4 +73,6 @@ class Dataset(Generic[Info]):
             references=self.references and self.references.take_columns(columns),
             logged=None if self.logged is None else self.logged[columns],
             imputed=None if self.imputed is None else self.imputed[:, columns],
+            tables=None if self.tables is None else self.tables[columns],
+            absent=None if self.absent is None else self.absent[:, columns],
         )

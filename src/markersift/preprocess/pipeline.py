@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from markersift.design import Design, SampleInfo
 from markersift.notices import Finding
 from markersift.preprocess.dataset import Dataset
+from markersift.preprocess.each_table import EachTable
 from markersift.preprocess.peaks import Peaks
 from markersift.preprocess.step import Stage, Step
 from markersift.preprocess.steps.baseline import RemoveBaseline
@@ -69,7 +70,10 @@ class Preparation:
     def fit(cls, data: Dataset[Design], stages: Collection[Stage] = LEARNED) -> tuple[Self, Dataset[Design]]:
         """Fit each step of some stages to what the one before it gave. Also give the prepared data."""
         fitted = []
-        for kind in STEPS:
+        kinds = STEPS
+        if data.tables is not None:
+            kinds = (*(kind for kind in STEPS if kind.stage is not Stage.PREPARING), EachTable)
+        for kind in kinds:
             is_wanted = kind.stage in stages and kind.switch not in data.settings.skip
             if is_wanted and (step := kind.fit(data)) is not None:
                 fitted.append(step)
@@ -134,7 +138,8 @@ class Preparation:
 
     def has(self, kind: type[Step]) -> bool:
         """Whether one of the steps is of a kind."""
-        return any(isinstance(step, kind) for step in self.steps)
+        nested = [one for step in self.steps if isinstance(step, EachTable) for one in step.preparations]
+        return any(isinstance(step, kind) for step in self.steps) or any(one.has(kind) for one in nested)
 
     def state(self) -> list[dict[str, Any]]:
         """What the model file keeps."""
@@ -143,5 +148,5 @@ class Preparation:
     @classmethod
     def restore(cls, states: list[dict[str, Any]]) -> Self:
         """The steps that gave `states`."""
-        kinds = {kind.name: kind for kind in STEPS}
+        kinds = {kind.name: kind for kind in STEPS} | {EachTable.name: EachTable}
         return cls(tuple(kinds[one["step"]].restore(one["state"]) for one in states))

@@ -12,7 +12,7 @@ from markersift.study.result import Study
 # The page's table is for reading, and markers.csv has the rest.
 _MOST_ROWS = 50
 _NEAR_MISSES = 5
-_SHOWN_ANNOTATIONS = {"gene", "compound", "description", "mz", "rt", "assay", "uniprot", "label"}
+_SHOWN_ANNOTATIONS = {"table", "gene", "compound", "description", "mz", "rt", "assay", "uniprot", "label"}
 _LOW_STABILITY = 0.4  # Below it, the page adds a caution. It changes no result.
 
 
@@ -32,6 +32,7 @@ def render(study: Study, answer: list[str], pictures: dict[str, list[Picture]]) 
         annotations=list(annotations),
         has_q=markers["q_value"].notna().any(),
         validated_another_model=wording.validated_another_model(study),
+        across_tables=_across_tables(study),
         low_stability=_LOW_STABILITY,
         methods=methods_paragraph(study),
     )
@@ -58,6 +59,14 @@ def _template(name: str) -> Template:
 
 def _warnings(study: Study) -> list[str]:
     return [finding.text for finding in study.findings if finding.warning]
+
+
+def _across_tables(study: Study) -> list[str]:
+    """The interactions whose features come from different tables."""
+    if not study.tables:
+        return []
+    table_of = study.markers.set_index("feature")["table"]
+    return [" × ".join(one.features) for one in study.interactions if table_of[list(one.features)].nunique() > 1]
 
 
 def _annotations(markers: pd.DataFrame) -> dict[str, pd.Series]:

@@ -35,6 +35,7 @@ def summarise(study: Study, answer: list[str]) -> dict[str, Any]:
         "scores": study.scores,
         "baselines": study.baselines,
         "covariates": study.covariates,
+        "tables": study.tables,
         "sites": study.sites,
         "validation": study.validation,
         "permutations": study.permutations,

@@ -105,6 +105,9 @@ def assemble(
         by_size=evaluation.by_size(Z.shape[1]),
         baselines=evaluation.baselines(),
         covariates=evaluation.covariates(),
+        tables=evaluation.by_table(
+            [] if training.data.tables is None else list(dict.fromkeys(training.data.tables.tolist()))
+        ),
         sites=evaluation.by_site(settings["seed"]),
         validation=None,
         permutations=permutations,

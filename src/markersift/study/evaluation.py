@@ -11,12 +11,13 @@ from markersift.adjustment import fixed_terms, is_paired, residualised
 from markersift.design import Design
 from markersift.stats.intervals import Interval, nadeau_bengio_interval
 from markersift.stats.resampling import permutation_p_value
+from markersift.study import tables
 from markersift.study.baselines import BASELINES
 from markersift.study.bootstrap import bootstrap_scores
 from markersift.study.covariates import ALONE, WITH_MARKERS
 from markersift.study.recipe import SIZES
 from markersift.study.resampling.fold_result import ALL_FEATURES, PANEL, FoldResult
-from markersift.study.result import Comparison, Permutations, SiteScore
+from markersift.study.result import Comparison, Permutations, SiteScore, TableScore
 
 # Carries an error rate: noise gets a panel in at most 5% of cohorts by this test, which is one-sided.
 _BEYOND_CHANCE_Z = 1.645
@@ -107,6 +108,16 @@ class Evaluation:
             return {}
         alone, gain = self._compare(WITH_MARKERS, ALONE)
         return {"alone": alone, "with markers": self._interval(self.tables[WITH_MARKERS], self.metric), "gain": gain}
+
+    def by_table(self, names: Sequence[str]) -> dict[str, TableScore]:
+        """For each of several tables, the score of all its features, and what they add to all the others'."""
+        return {
+            name: TableScore(
+                self._interval(self.tables[tables.ALONE.format(name)], self.metric),
+                self._compare(ALL_FEATURES, tables.WITHOUT.format(name)).gain,
+            )
+            for name in names
+        }
 
     def by_size(self, features: int) -> pd.DataFrame:
         """The score of the best so many of `features` with its interval, and its `cost`: what all of them add."""

@@ -42,6 +42,13 @@ class SiteScore(NamedTuple):
     score: Interval | None
 
 
+class TableScore(NamedTuple):
+    """One of several tables: the score of a model of its features, and the paired gain from adding it to the rest."""
+
+    alone: Interval
+    adds: Interval
+
+
 class Permutations(NamedTuple):
     """The first repeat's score, the same procedure's scores on shuffled outcomes, and the p-value."""
 
@@ -106,6 +113,8 @@ class Study:
     baselines : dict of Comparison
     covariates : dict of Interval
         With covariates: the score of those `alone`, `with markers`, and the `gain`.
+    tables : dict of TableScore
+        Where several were joined.
     sites : dict of SiteScore
         With `hold_out`: each site's score, by the model that the other sites gave.
     validation : Validation or None
@@ -145,6 +154,7 @@ class Study:
     by_size: pd.DataFrame
     baselines: dict[str, Comparison]
     covariates: dict[str, Interval]
+    tables: dict[str, TableScore]
     sites: dict[str, SiteScore]
     validation: Validation | None
     permutations: Permutations | None

@@ -20,7 +20,7 @@ from markersift.workflows.settings import ValidationFiles
 Settings = TypeVar("Settings", bound=DesignSettings)
 
 
-def read_training(data: Path, options: ReadOptions, settings: DesignSettings) -> Cohort:
+def read_training(data: list[Path], options: ReadOptions, settings: DesignSettings) -> Cohort:
     """Read a cohort without taking the design's columns for features."""
     return read_cohort(data, replace(options, set_aside=(*options.set_aside, *settings.design_columns)))
 
@@ -43,7 +43,7 @@ def with_task_settled(settings: Settings, cohort: Cohort, options: ReadOptions) 
 
 def read_validation(files: ValidationFiles, options: ReadOptions, training: Cohort, notify: Notify) -> Cohort | None:
     """Read the second cohort as `predict` would. It need not have the columns to exclude, nor name its subjects."""
-    if files.validate is None:
+    if not files.validate:
         return None
     expected = replace(Inputs.of(training).expected(training.bins and training.bins.ppm), inherits_options=True)
     # What picks or describes the training features says nothing of another file's, whose numbers may differ.

@@ -22,7 +22,7 @@ class Inspection(NamedTuple):
     findings: list[Finding]
 
 
-def inspect_data(data: Path, options: ReadOptions, settings: DesignSettings) -> Inspection:
+def inspect_data(data: list[Path], options: ReadOptions, settings: DesignSettings) -> Inspection:
     """Read and audit a cohort. What would stop a study is a finding here, so that the rest can still be seen."""
     cohort = read_training(data, options, settings)
     if cohort.y is None:

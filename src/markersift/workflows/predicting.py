@@ -13,10 +13,10 @@ from markersift.workflows.settings import Output
 
 
 def predict_data(
-    model_path: Path, data: Path, options: ReadOptions, settings: PredictSettings, output: Output, notify: Notify
+    model_path: Path, data: list[Path], options: ReadOptions, settings: PredictSettings, output: Output, notify: Notify
 ) -> pd.DataFrame:
     """A row for each new sample, which is also written if `output` names a file."""
-    require_unused(output.out, output.overwrite, [model_path, data, *options.samples, options.annotations])
+    require_unused(output.out, output.overwrite, [model_path, *data, *options.samples, options.annotations])
     model = load_model(model_path)
     cohort = model.read_with(data, options)
     for notice in cohort.notices:

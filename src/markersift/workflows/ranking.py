@@ -12,9 +12,11 @@ from markersift.workflows.cohorts import read_training, with_task_settled
 from markersift.workflows.settings import Output
 
 
-def rank_data(data: Path, options: ReadOptions, settings: RankSettings, output: Output, notify: Notify) -> pd.DataFrame:
+def rank_data(
+    data: list[Path], options: ReadOptions, settings: RankSettings, output: Output, notify: Notify
+) -> pd.DataFrame:
     """The marker table, best first, which is also written if `output` names a file."""
-    require_unused(output.out, output.overwrite, [data, *options.samples, options.annotations])
+    require_unused(output.out, output.overwrite, [*data, *options.samples, options.annotations])
     cohort = read_training(data, options, settings)
     for notice in cohort.notices:
         notify(notice)

@@ -24,7 +24,9 @@ class Output:
 class ValidationFiles:
     """A separate cohort, which is read with the training cohort's options."""
 
-    validate: Path | None = option(None, "A separate cohort for the final model.", parse=Path, metavar="DATA")
+    validate: tuple[str, ...] = option(
+        (), "A separate cohort for the final model, in one table or several.", metavar="DATA", several=True
+    )
     validate_samples: tuple[Path, ...] = option(
         (),
         "Its sample sheet, by default that of --samples.",
@@ -36,5 +38,5 @@ class ValidationFiles:
 
     def __post_init__(self) -> None:
         check_options(self)
-        if self.validate_samples and self.validate is None:
+        if self.validate_samples and not self.validate:
             raise InputError("--validate-samples needs --validate.", option="validate")

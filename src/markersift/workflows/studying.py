@@ -50,7 +50,7 @@ def _study_into(
 
 
 def study_data(
-    data: Path,
+    data: list[Path],
     options: ReadOptions,
     settings: StudySettings,
     files: ValidationFiles,

@@ -54,14 +54,23 @@ def _table_of(
 
 
 class Distillation:
-    """A teacher of standardised features Z (samples, features) and the search's `products`, and its students."""
+    """A teacher of standardised features Z (samples, features) and the search's `products`, and its students.
+
+    `sources`, of shape (features,), says which of several tables each feature comes from.
+    """
 
     def __init__(
-        self, Z: NDArray, design: Design, products: Sequence[Product], device: str, random: np.random.Generator
+        self,
+        Z: NDArray,
+        design: Design,
+        products: Sequence[Product],
+        device: str,
+        random: np.random.Generator,
+        sources: NDArray | None = None,
     ) -> None:
         self.table = table = _table_of(Z, design, products, device, random)
         self._directions = draw_directions(min(Z.shape[1], MOST_SCREENED), random)
-        self._teacher = teacher = teach(table, self._directions, random)
+        self._teacher = teacher = teach(table, sources, self._directions, random)
         self._noise = column_noise(table, random)
         in_sample = table.whole.adjusted(teacher.fit.scores)
         scores = in_sample + _HELD_OUT_SHARE * (teacher.held_out - in_sample)

@@ -32,9 +32,12 @@ def _ridge(table: Table, split: Split, strength: NDArray) -> Fit:
         duals = (split.adjusted(duals) * split.training).reshape(-1, samples)
         shape = (len(_PENALTIES), len(targets), -1)
         return Fit(np.arange(count), (duals @ table.columns.T).reshape(shape), (duals @ table.gram).reshape(shape))
-    kept = largest(strength, _LARGEST_SYSTEM)
+    return _ridge_of(table, split, largest(strength, _LARGEST_SYSTEM))
+
+
+def _ridge_of(table: Table, split: Split, kept: NDArray) -> Fit:
     columns = table.columns[kept]
-    slopes = ridge_path(split.fitted(columns), targets, _PENALTIES)
+    slopes = ridge_path(split.fitted(columns), split.fitted(table.targets), _PENALTIES)
     return Fit(kept, slopes, slopes @ columns)
 
 
@@ -54,7 +57,7 @@ def _greedy(table: Table, split: Split, strength: NDArray, covariances: NDArray)
     return Fit(chosen, slopes, slopes @ table.columns[chosen])
 
 
-def fit_members(table: Table, split: Split, directions: NDArray) -> list[Fit]:
+def fit_members(table: Table, split: Split, sources: NDArray | None, directions: NDArray) -> list[Fit]:
     """Each member's path of fits to a split's training samples."""
     covariances = split.covariances(table.targets)
     strength = np.square(covariances).sum(1) / table.variances
@@ -67,4 +70,13 @@ def fit_members(table: Table, split: Split, directions: NDArray) -> list[Fit]:
     broad[ridge.columns] = np.sqrt(np.square(ridge.slopes[_WEIGHING_SETTING]).sum(0) * strength[ridge.columns])
     narrow = np.square(strength)
     networks = [network_path(table, split, one, table.targets, _PENALTIES, directions) for one in (broad, narrow)]
-    return [ridge, *networks, _greedy(table, split, strength, covariances)]
+    members = [ridge, *networks, _greedy(table, split, strength, covariances)]
+    # Each of several tables has a member of its own, or a large one would drown a small one's weak features.
+    for source in () if sources is None else np.unique(sources):
+        own = np.flatnonzero(sources == source)
+        members.append(
+            _ridge_of(
+                table, split, own if split.size <= _LARGEST_SYSTEM else own[largest(strength[own], _LARGEST_SYSTEM)]
+            )
+        )
+    return members

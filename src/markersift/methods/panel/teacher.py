@@ -77,12 +77,12 @@ def _likelihood_weights(scores: NDArray, table: Table, temperature: float) -> ND
     return softmax(-table.design.n_subjects / 2 * np.log(losses) / temperature)
 
 
-def teach(table: Table, directions: NDArray, random: np.random.Generator) -> Teacher:
+def teach(table: Table, sources: NDArray | None, directions: NDArray, random: np.random.Generator) -> Teacher:
     """Fit the model of all features. `directions` are for its hidden layers."""
     design = table.design
     folds = FOLDS if design.n_subjects <= _MOST_SUBJECTS_IN_FIVE_FOLDS else 2
     splits = [Split(table, ~held_out) for held_out in design.folds(folds, 1, random)]
-    by_split = [fit_members(table, split, directions) for split in splits]
+    by_split = [fit_members(table, split, sources, directions) for split in splits]
     targets = table.whole.targets
 
     setting_weights = []
@@ -104,5 +104,5 @@ def teach(table: Table, directions: NDArray, random: np.random.Generator) -> Tea
     inner_fits = [blend(paths, weights, count) for paths in by_split]
     held_out = held_out_scores(splits, [fit.scores for fit in inner_fits])
     unexplained = np.square(targets - held_out).sum() / max(np.square(targets).sum(), TINY)
-    fit = blend(fit_members(table, table.whole, directions), weights, count)
+    fit = blend(fit_members(table, table.whole, sources, directions), weights, count)
     return Teacher(fit, splits, inner_fits, held_out, float(np.clip(1 - unexplained, 0, 1)))

@@ -11,15 +11,20 @@ from markersift.network.standard_scores import standardised
 # These two only save time. The Newton decrement is twice the log-likelihood that a step is expected to gain.
 _MOST_NEWTON_STEPS = 12
 _CONVERGED_DECREMENT = 0.1
+# These two only save time: the sweeps over many classes, and the change in the probabilities that ends them.
+_MOST_SWEEPS = 10
+_SETTLED = 0.003
 # These two keep Newton's method from overshooting where the classes are nearly separated.
 _LARGEST_STEP = 3
 _LEAST_VARIANCE = 1e-4
 
 
-def _fit_logistic(predictors: Tensor, target: Tensor, penalty: Tensor, coefficients: Tensor) -> Tensor:
-    """Fit one class against the rest. `coefficients` are updated in place, and their standard errors returned."""
+def _fit_logistic(
+    predictors: Tensor, target: Tensor, penalty: Tensor, coefficients: Tensor, rest: Tensor | float
+) -> Tensor:
+    """Fit one class against the rest, whose joint logit is held. `coefficients` are updated in place, and their standard errors returned."""
     for _ in range(_MOST_NEWTON_STEPS):
-        probability = (coefficients.float() @ predictors).sigmoid()
+        probability = (coefficients.float() @ predictors - rest).sigmoid()
         variance = (probability * (1 - probability)).clamp(min=_LEAST_VARIANCE)
         newton = newton_step(predictors, coefficients, target - probability, variance, penalty)
         damping = max(1.0, float(newton.step.abs().max()) / _LARGEST_STEP)
@@ -39,15 +44,19 @@ class Multinomial(Likelihood):
         return cross_entropy
 
     def fit_linear(self, predictors: Tensor, targets: Tensor, penalty: Tensor, start: Tensor) -> LinearEstimate:
-        """Logistic regression of each class against the rest."""
+        """Logistic regression. Many classes are one multinomial model, fitted a class at a time until it settles."""
         coefficients = start.clone()
         standard_errors = torch.empty_like(start)
-        for output, target in enumerate(targets):
-            standard_errors[output] = _fit_logistic(predictors, target, penalty, coefficients[output])
         outputs = coefficients.float() @ predictors
-        if len(outputs) > 1:
-            # The softmax of these rescales the classes' separate probabilities to a sum of one.
-            outputs = torch.nn.functional.logsigmoid(outputs)
+        for _ in range(_MOST_SWEEPS if len(targets) > 1 else 1):
+            before = probabilities(outputs)
+            for output, target in enumerate(targets):
+                others = torch.cat([outputs[:output], outputs[output + 1 :]])
+                rest = others.logsumexp(0) if len(others) else 0.0
+                standard_errors[output] = _fit_logistic(predictors, target, penalty, coefficients[output], rest)
+                outputs[output] = coefficients[output].float() @ predictors
+            if (probabilities(outputs) - before).square().mean() < _SETTLED**2:
+                break
         return LinearEstimate(coefficients, standard_errors, outputs)
 
     def residual(self, outputs: Tensor, targets: Tensor) -> Tensor:

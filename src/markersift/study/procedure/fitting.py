@@ -69,8 +69,8 @@ class Procedure:
         if ranked.Z.shape[1] and can_learn_from(design):
             # A smaller limit only cuts the panel short. The score of every size is still wanted.
             considered = max(self._largest, MAX_PANEL)
-            terms = terms_for(ranked.selection, ranked.Z, design, considered, random)
-            self._distillation = Distillation(ranked.Z, design, terms, method.device, random)
+            self._terms = terms_for(ranked.selection, ranked.Z, design, considered, random)
+            self._distillation = Distillation(ranked.Z, design, self._terms, method.device, random, ranked.tables)
             if method.is_distilled:
                 self._order = self._distillation.order(considered)
             self._student = self._student_of(self._order[: self._size(self._distillation)])
@@ -85,6 +85,19 @@ class Procedure:
     def all_features(self) -> Panel:
         """The teacher."""
         return self._panel_of(self._distillation.teacher if self._distillation else None)
+
+    def all_features_among(self, columns: NDArray, random: np.random.Generator) -> Panel:
+        """A teacher of some columns alone, given in ascending order, with the terms that need no others."""
+        if self._distillation is None or not len(columns):
+            return self._panel_of(None)
+        terms = [
+            term._replace(inputs=columns.searchsorted(term.inputs))
+            for term in self._terms
+            if np.isin(term.inputs, columns).all()
+        ]
+        ranked = self.ranked
+        distillation = Distillation(ranked.Z[:, columns], ranked.design, terms, ranked.method.device, random)
+        return Panel(columns, predictor_of(distillation.teacher, distillation.table)[1])
 
     def of_size(self, size: int) -> Panel:
         """The best so many features, with the kind of model and the calibration that the panel has."""

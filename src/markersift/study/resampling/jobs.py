@@ -19,6 +19,7 @@ from markersift.study.procedure.fitting import FittedPanel, Procedure
 from markersift.study.procedure.selection import Method
 from markersift.study.recipe import SIZES
 from markersift.study.resampling.fold_result import ALL_FEATURES, PANEL, FoldResult
+from markersift.study.tables import table_predictions
 
 UNSHUFFLED = 0
 # Thread limits belong to a process, so a worker with several threads takes its jobs in turn.
@@ -86,6 +87,8 @@ class Fold:
             is_first_repeat = self.split < self.folds
             predictions |= baseline_predictions(ranked.Z, design, test.X, random, with_forest=is_first_repeat)
             by_size = np.array([procedure.of_size(size).predict(test.X, design) for size in SIZES])
+            if is_first_repeat and data.tables is not None:
+                predictions |= table_predictions(procedure, list(dict.fromkeys(data.tables.tolist())), test.X, random)
             if design.covariates.shape[1]:
                 predictions |= covariate_predictions(procedure, test)
         return FoldResult(
