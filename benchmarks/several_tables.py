@@ -19,9 +19,8 @@ def breast():
     study = run_study(read(tables, samples=sheet, target="subtype"), validation=validation, repeats=1, n_jobs=1)
     calls = study.predictions.query("set == 'validation'")
     right = (calls["observed"] == calls["predicted"]).sum()
-    print(
-        f"breast-tcga, tested without proteins: {right} of {len(calls)} right, with {len(study.validation.features)} features."
-    )
+    features = len(study.validation.features)
+    print(f"breast-tcga, tested without proteins: {right} of {len(calls)} right, with {features} features.")
 
 
 def labor():

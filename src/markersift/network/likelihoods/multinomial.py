@@ -22,7 +22,10 @@ _LEAST_VARIANCE = 1e-4
 def _fit_logistic(
     predictors: Tensor, target: Tensor, penalty: Tensor, coefficients: Tensor, rest: Tensor | float
 ) -> Tensor:
-    """Fit one class against the rest, whose joint logit is held. `coefficients` are updated in place, and their standard errors returned."""
+    """Fit one class against the rest, whose joint logit is held. `coefficients` are updated in place.
+
+    Gives their standard errors.
+    """
     for _ in range(_MOST_NEWTON_STEPS):
         probability = (coefficients.float() @ predictors - rest).sigmoid()
         variance = (probability * (1 - probability)).clamp(min=_LEAST_VARIANCE)
