@@ -238,7 +238,8 @@ def test_the_page_and_summary_of_a_number_with_three_markers_that_act_together(t
     description = study.description | {"Classes": "numbers that were taken for classes"}
     page = Page(save_study(replace(study, interactions=[triple], description=description), tmp_path))
     assert f"Markers of dose {description['Shape']} A panel of" in page.prose
-    assert "; plain, =1+1 and $x^$ act together." in page.prose
+    assert "plain × =1+1 × $x^$: found in" in page.prose
+    assert "; plain and =1+1 act together." in answer(study)[0]
     assert "The effect is the correlation with the outcome" in page.prose
     assert "best features by F test with ridge regression" in page.prose
     assert "AUC" not in page.prose

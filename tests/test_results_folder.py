@@ -47,7 +47,7 @@ def publish(claimed, text, markers=1):
     """Stand-ins for a study's files, which all hold `text`."""
     draft = claimed.start_draft()
     figures = [f"figures/marker-{number + 1}.svg" for number in range(markers)]
-    for name in "markers.csv", "model.safetensors", "predictions.csv", "report.html", *figures:
+    for name in *(set(ENTRIES) - {"figures", "summary.json"}), *figures:
         (draft / name).write_text(text)
     claimed.publish(SUMMARY | {"answer": [text]})
 
