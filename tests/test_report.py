@@ -239,7 +239,7 @@ def test_the_page_and_summary_of_a_number_with_three_markers_that_act_together(t
     page = Page(save_study(replace(study, interactions=[triple], description=description), tmp_path))
     assert f"Markers of dose {description['Shape']} A panel of" in page.prose
     assert "plain × =1+1 × $x^$: found in" in page.prose
-    assert "; plain and =1+1 act together." in answer(study)[0]
+    assert "; =1+1 and plain act together." in answer(study)[0]
     assert "The effect is the correlation with the outcome" in page.prose
     assert "best features by F test with ridge regression" in page.prose
     assert "AUC" not in page.prose
