@@ -107,3 +107,24 @@ def test_several_tables_from_files_to_predictions(command, tmp_path):
     status, _, messages = command("predict", tmp_path / "out", *new, "--out", tmp_path / "predicted.csv")
     assert status == 0, messages
     assert (pd.read_csv(tmp_path / "predicted.csv", index_col=0)["predicted"] == sheet["status"]).mean() > 0.85
+
+
+def test_neither_a_shared_qc_nor_a_column_of_wells_decides_the_join():
+    proteins, metabolites, sheet = omics()
+    renamed = metabolites.rename(index=lambda name: f"run{int(name[1:]) + 500}x")
+    tables = [pd.concat([table, table[:1].set_axis(["QC1"])]).rename_axis("sample") for table in (proteins, renamed)]
+    assert len(read(tables, samples=sheet.assign(run=renamed.index), target="status").X) == 120
+    with pytest.raises(InputError, match="their names differ"):
+        read([table.assign(well=[f"A{row}" for row in range(121)]) for table in tables], identifier="sample")
+
+
+def test_a_column_that_both_tables_have_is_taken_once(command, tmp_path):
+    proteins, metabolites, _sheet = omics()
+    follow_up = {"os_months": np.random.default_rng(0).exponential(20, 120).round(1), "os_event": np.arange(120) % 2}
+    proteins.assign(**follow_up).to_csv(tmp_path / "a.csv")
+    metabolites.assign(**follow_up).to_csv(tmp_path / "b.csv")
+    _, output, _ = command(
+        "inspect", "--target", "os_months", "--exclude", "p0", tmp_path / "a.csv", tmp_path / "b.csv"
+    )
+    assert "60 events and 60 censored" in output
+    assert "b:os_event" not in output

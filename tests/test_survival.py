@@ -92,6 +92,7 @@ def test_a_hazard_ratio_that_changes_over_time_is_flagged():
     "labels",
     [
         (0, 1),
+        ("1:Alive", "0:Dead"),
         (1, 2),
         (1.0, 2.0),
         (False, True),
@@ -106,7 +107,7 @@ def test_a_hazard_ratio_that_changes_over_time_is_flagged():
 def test_a_status_is_read_as_people_write_it(labels):
     seen, reading = read_status([labels[1], labels[0], labels[1]])
     assert seen.tolist() == [True, False, True]
-    assert f"'{labels[1]}' as the event" in reading or f"{labels[1]} as the event" in reading
+    assert f"'{str(labels[1]).removesuffix('.0')}' as the event" in reading
 
 
 @pytest.mark.parametrize(
@@ -206,7 +207,7 @@ def test_a_survival_study_from_table_to_predictions(command, tmp_path, options):
 
 def test_a_column_called_censored_is_not_guessed_at():
     X, y = cohort()
-    with pytest.raises(InputError, match="used both for an event and for a censored time"):
+    with pytest.raises(InputError, match="could mean the event or its absence"):
         read(X.assign(time=y["time"], censored=y["event"].astype(int)), target="time", event="censored")
 
 
@@ -253,3 +254,27 @@ def test_many_classes_are_one_multinomial_model():
     ).estimate.outputs
     expected = LogisticRegression(C=2, max_iter=1000).fit(X, y).predict_proba(X)
     np.testing.assert_allclose(outputs.softmax(0).T, expected, atol=0.05)
+
+
+def test_hormones_stay_features_and_other_endpoints_do_not():
+    X, y = cohort()
+    X = X.rename(columns={"m2": "T4", "m3": "EFS", "m4": "OS9"}).assign(E2=(X["m5"] > 0).astype(int))
+    table = X.assign(os_event=y["event"].astype(int), pfs=y["time"] + X["m6"] ** 2, days_to_death=30 * X["m7"] ** 2)
+    assert list(audit_cohort(Cohort(table, y["time"].rename("os_months")), DesignSettings()).cohort.X) == list(X)
+    assert "T4" in audit_cohort(Cohort(X.abs(), y["event"].rename("status")), DesignSettings()).cohort.X
+
+
+def test_a_status_with_three_codes_is_asked_about():
+    X, y = cohort()
+    with pytest.raises(InputError, match="'status' must say whether the event was seen"):
+        audit_cohort(Cohort(X.assign(status=np.arange(150) % 3), y["time"]), DesignSettings())
+
+
+def test_a_validation_cohort_keeps_the_training_cohorts_coding():
+    (X, y), (new, new_y) = cohort(), cohort(40, seed=1)
+    training = read(X.assign(time=y["time"], status=y["event"] + 1), target="time", event="status")
+    validation = read(
+        new.assign(time=new_y["time"], status=1).rename(index="v{}".format), target="time", event="status"
+    )
+    predictions = run_study(training, validation=validation, **QUICK).predictions
+    assert predictions.query("set == 'validation'")["event"].tolist() == [0] * 40

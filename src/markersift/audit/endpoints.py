@@ -31,8 +31,8 @@ def settle_endpoints(cohort: Cohort, settings: DesignSettings) -> tuple[Cohort, 
         target = cohort.outcome_columns[0]
         time, status = (target, statuses[0]) if statuses else (times[0], target)
         text = (
-            f"'{time}' and '{status}' look like a time and its status, so neither is a feature. One of them alone "
-            f"ignores who left the study early. For survival, give --target {time} --event {status}."
+            f"{examples([target, *statuses, *times])} look like a time and its status, so none is a feature. One of "
+            f"them alone ignores who left the study early. For survival, give --target {time} --event {status}."
         )
         findings.append(Finding(text, True))
 

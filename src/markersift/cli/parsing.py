@@ -79,11 +79,15 @@ def _add_arguments(parser: ArgumentParser, command: Command) -> None:
 def _recover_paths(values: dict[str, Any], names: Sequence[str], arguments: list[str]) -> None:
     """In '--classes A B data.csv' the list swallows the path. If a path is lacking, take it back."""
     paths = [*filter(None, [values.pop("model", None)]), *values.pop("data", ())]
-    for words in values.values():
-        while len(paths) < len(names) and isinstance(words, list) and len(words) > 1:
+    is_lacking = len(paths) < len(names)
+    for name, words in values.items():
+        while is_lacking and isinstance(words, list) and len(words) > 1:
             if not (isinstance(words[-1], str) and Path(words[-1]).exists()):
                 break
             paths.append(words.pop())
+            if name == "validate" and len(paths) == len(names):  # Its own words are paths too.
+                break
+        is_lacking = len(paths) < len(names)
     paths.sort(key=arguments.index)
     if paths and "model" in names:
         values["model"] = paths.pop(0)

@@ -134,7 +134,7 @@ def _read_several(sources: list[Path | pd.DataFrame], sheets: list[SideTable], c
         for notice in own.notices:
             context.note(f"In '{names[position]}': {notice.text}", notice.option, notice.value)
         tables.append(table)
-    return joined(tables, unique(names), context)
+    return joined(tables, unique(names), [name for sheet in sheets for name in sheet.columns], context)
 
 
 def _are_spectra(source: Path | pd.DataFrame, context: ReadContext) -> bool:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,9 @@ from markersift.io.provenance import Part
 from markersift.io.table import Identity, Table, TextColumns
 from markersift.io.tables.joining import loose_key
 from markersift.prose import counted, examples
+
+# Tables that share less than this of the smallest one's samples share a few QCs at most.
+_LEAST_LINKED = 0.25
 
 
 def table_names(sources: Sequence[Path | pd.DataFrame]) -> list[str]:
@@ -41,15 +45,26 @@ def trained_part(table: Table, context: ReadContext) -> Part | None:
     return best if best and shared(best) else None
 
 
-def _keys(tables: Sequence[Table], names: Sequence[str]) -> list[list[str]]:
-    """What identifies each table's samples: their names, or else a column, as of a sample sheet, that all have."""
+def _keys(
+    tables: Sequence[Table], names: Sequence[str], sheet_columns: Sequence[str], context: ReadContext
+) -> list[list[str]]:
+    """What identifies each table's samples: their names, or a column of a sample sheet if that links more of them."""
     for table, name in zip(tables, names, strict=True):
         if table.samples is None or table.bins is not None:
             raise InputError(f"To be joined to others, '{name}' must be a table that names its samples.")
     own = [table.samples or [] for table in tables]
+    if len(tables) == 1:
+        return [unique(own[0])]
     options = [own, [[loose_key(name) for name in samples] for samples in own]]
-    shared_columns = [name for name in tables[0].metadata if all(name in table.metadata for table in tables)]
-    options += [[table.metadata[name] for table in tables] for name in shared_columns]
+    # A sample that the sheet lacks, as a QC may be, keeps its name.
+    options += [
+        [
+            [cell or name for cell, name in zip(table.metadata[column], samples, strict=True)]
+            for table, samples in zip(tables, own, strict=True)
+        ]
+        for column in sheet_columns
+        if all(column in table.metadata for table in tables)
+    ]
 
     def linked(keys: list[list[str]]) -> int:
         if any(repeated(of_table) or "" in of_table for of_table in keys):
@@ -57,16 +72,43 @@ def _keys(tables: Sequence[Table], names: Sequence[str]) -> list[list[str]]:
         counts = Counter(key for of_table in keys for key in of_table)
         return min(sum(counts[key] > 1 for key in of_table) for of_table in keys)
 
-    # A column of measurements may agree by chance, so the names come first wherever they link the tables at all.
-    best = max(options[:2], key=linked)
-    if not linked(best):
-        best = max(options, key=linked)
-    if len(tables) > 1 and not linked(best):
+    best = max(options, key=linked)
+    if not any(best is by_name for by_name in options[:2]):
+        context.note("The tables name their samples differently, and were matched through the sample sheet.")
+    if linked(best) < _LEAST_LINKED * min(map(len, own)):
         shown = "; ".join(f"'{name}' has {examples(samples, 3)}" for name, samples in zip(names, own, strict=True))
         twice = [name for samples in own for name in repeated(samples)]
         cause = f"these names repeat within a table: {examples(twice)}" if twice else f"their names differ: {shown}"
         raise InputError(f"The tables' samples cannot be matched, since {cause}.", option="identifier")
-    return best if len(tables) > 1 else [unique(own[0])]
+    return best
+
+
+def _without_repeated_columns(tables: Sequence[Table], keys: list[list[str]], context: ReadContext) -> list[Table]:
+    """A column that an earlier table has too, with the same values, is one column, such as an age or a status."""
+    earlier: dict[str, pd.Series] = {}
+    kept_tables: list[Table] = []
+    for table, of_table in zip(tables, keys, strict=True):
+        is_new = np.ones(len(table.features), dtype=bool)
+        for position in np.flatnonzero(pd.Index(table.features).isin(earlier)):
+            first, second = earlier[table.features[position]].align(
+                pd.Series(table.values[:, position], of_table), "inner"
+            )
+            is_new[position] = not first.equals(second)
+        later = {name for other in tables[len(kept_tables) + 1 :] for name in other.features}
+        for position in np.flatnonzero(pd.Index(table.features).isin(later)):
+            earlier.setdefault(table.features[position], pd.Series(table.values[:, position], of_table))
+        if not is_new.all():
+            context.note(f"Took once what several tables have alike: {examples(np.array(table.features)[~is_new])}.")
+            table = replace(
+                table,
+                values=table.values[:, is_new],
+                sides=None if table.sides is None else table.sides[:, is_new],
+                features=list(compress(table.features, is_new)),
+                annotations=table.annotations.reindex(range(len(is_new)))[is_new].reset_index(drop=True),
+                identities=list(compress(table.identities, is_new)),
+            )
+        kept_tables.append(table)
+    return kept_tables
 
 
 def _feature_names(tables: Sequence[Table], names: Sequence[str], context: ReadContext) -> list[list[str]]:
@@ -103,9 +145,9 @@ def _metadata(tables: Sequence[Table], rows: Sequence[NDArray], samples: int, co
     return metadata
 
 
-def joined(tables: Sequence[Table], names: Sequence[str], context: ReadContext) -> Table:
+def joined(tables: Sequence[Table], names: Sequence[str], sheet_columns: Sequence[str], context: ReadContext) -> Table:
     """One table with every sample that any of them has. Each keeps its own rule for zeros."""
-    keys = _keys(tables, names)
+    keys = _keys(tables, names, sheet_columns, context)
     labels: dict[str, str] = {}
     for table, of_table in zip(tables, keys, strict=True):
         labels |= {key: name for key, name in zip(of_table, table.samples or (), strict=True) if key not in labels}
@@ -116,6 +158,7 @@ def joined(tables: Sequence[Table], names: Sequence[str], context: ReadContext) 
         everyone[own_rows] = values
         return everyone
 
+    tables = _without_repeated_columns(tables, keys, context)
     features = _feature_names(tables, names, context)
     values = []
     sides = []

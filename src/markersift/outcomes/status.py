@@ -14,19 +14,23 @@ _EVENT = re.compile(
 )
 _NO_EVENT = re.compile(r"0|no|n|false|f|alive|living|survived|censored|none|no\W?\w+|.*free")
 # cBioPortal writes the code and then its meaning, as in "1:DECEASED".
-_CODED = re.compile(r"([01])\s*:.*")
+_CODED = re.compile(r"([01])\s*:\s*(.*)")
 _R_CODES = {"1", "2"}
 
 
-def _plain(value: object) -> str:
+def plain_status(value: object) -> str:
+    """A status in lower case. Of a code with its meaning, the meaning counts if it is known."""
     text = str(value).strip().lower().removesuffix(".0").replace("_", " ")
-    return coded[1] if (coded := _CODED.fullmatch(text)) else text
+    if not (coded := _CODED.fullmatch(text)):
+        return text
+    code, meaning = coded.groups()
+    return meaning if _EVENT.fullmatch(meaning) or _NO_EVENT.fullmatch(meaning) else code
 
 
 def read_status(status: ArrayLike, name: str = "event") -> tuple[NDArray, str]:
     """Which samples had the event, of shape (samples,), and how the column was read, in words."""
     codes, labels = pd.factorize(np.asarray(status, dtype=object))
-    words = [_plain(label) for label in labels]
+    words = [plain_status(label) for label in labels]
     if set(words) == _R_CODES:
         is_event = np.array(words) == "2"
     else:
@@ -37,6 +41,7 @@ def read_status(status: ArrayLike, name: str = "event") -> tuple[NDArray, str]:
                 "Write 1 for an event and 0 for a censored time, or yes and no, or dead and alive.",
                 option="event",
             )
+    labels = np.array([str(label).removesuffix(".0") for label in labels])
     meanings = [
         f"{examples(labels[rows])} {meaning}"
         for rows, meaning in ((is_event, "as the event"), (~is_event, "as censored"))

@@ -16,7 +16,7 @@ from markersift.errors import InputError
 from markersift.io.cohort import Cohort
 from markersift.io.sample_info import RunColumns, batches_of
 from markersift.io.spectra.spectrum import Bins
-from markersift.io.time_to_event import with_event
+from markersift.io.time_to_event import with_event_as_in
 from markersift.model.inputs import Inputs, Problem
 from markersift.model.model import Model
 from markersift.model.scale_check import check_table
@@ -144,8 +144,8 @@ class ValidationCohort:
             raise InputError(text, option="validate_samples")
         if (cohort.bins is None) != (trained.bins is None):
             raise InputError("One cohort is raw spectra and the other is a table.", option="validate")
-        if isinstance(trained.y, pd.DataFrame) and isinstance(cohort.y, pd.Series):
-            cohort = with_event(cohort, trained.outcome_columns[1])
+        if isinstance(trained.y, pd.DataFrame):
+            cohort = with_event_as_in(cohort, trained)
         assert cohort.y is not None
         check_target(cohort.y)
         outcome = training.data.design.outcome.encode(cohort.y)
