@@ -111,6 +111,8 @@ def with_event(cohort: Cohort, event: str) -> Cohort:
         )
     status = _column(cohort, event)
     is_known = status.notna().to_numpy()
+    if not is_known.any():
+        raise InputError(f"No sample has a '{event}'.", option="event")
     seen, reading = read_status(status[is_known], event)
     if (
         any(map(_REVERSED.fullmatch, words_of(event)))
