@@ -235,3 +235,16 @@ def test_many_small_sites_can_show_a_signal():
     sites = pd.DataFrame({"site": (np.arange(100) // 10).astype(str)})
     study = run_study(Cohort(frame(X), y, metadata=sites), hold_out="site", n_jobs=1)
     assert study.settings["beats_chance"]
+
+
+def test_gaps_that_follow_the_class_are_not_learned():
+    def with_gaps(rows, seed):
+        X, y = shifted(rows, 0, 0, seed, columns=30)
+        return np.where(np.random.default_rng(seed).random(X.shape) < np.where(y, 0.4, 0.02)[:, None], np.nan, X), y
+
+    new, truth = with_gaps(1000, 100)
+    scores = []
+    for seed in range(6):
+        procedure, predict = fitted(*with_gaps(200, seed))
+        scores.append(roc_auc_score(truth, predict(new, procedure.all_features())))
+    assert np.mean(scores) < 0.6

@@ -56,7 +56,8 @@ def _table_of(
 class Distillation:
     """A teacher of standardised features Z (samples, features) and the search's `products`, and its students.
 
-    `sources`, of shape (features,), says which of several tables each feature comes from.
+    `sources`, of shape (features,), says which of several tables each feature comes from. `gaps` marks the cells
+    of Z that were filled with a value that says nothing.
     """
 
     def __init__(
@@ -67,8 +68,11 @@ class Distillation:
         device: str,
         random: np.random.Generator,
         sources: NDArray | None = None,
+        gaps: NDArray | None = None,
     ) -> None:
         self.table = table = _table_of(Z, design, products, device, random)
+        if gaps is not None:
+            table.hide_gaps(gaps, random)
         self._directions = draw_directions(min(Z.shape[1], MOST_SCREENED), random)
         self._teacher = teacher = teach(table, sources, self._directions, random)
         self._noise = column_noise(table, random)

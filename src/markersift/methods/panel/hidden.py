@@ -50,7 +50,7 @@ def _hidden_units(table: Table, split: Split, inputs: NDArray, relevance: NDArra
     shares = relevance / max(relevance.sum(), TINY)
     weights = directions[:, 1 : 1 + len(inputs)] * (_INPUT_SPREAD * np.sqrt(shares)).astype(np.float32)
     biases = _BIAS_SPREAD * directions[:, :1]
-    signal = weights @ table.columns[inputs] + biases
+    signal = weights @ table.unit_inputs[inputs] + biases
     gate = logistic(signal)
     derivative = gate * (1 + signal * (1 - gate))
     slopes = derivative @ (split.training / split.size).astype(np.float32)[:, None]

@@ -34,6 +34,8 @@ class Table:
     ----------
     columns : ndarray of shape (columns, samples)
         The features, held within the outcome's `feature_limit`, and then the terms.
+    unit_inputs : ndarray of shape (columns, samples)
+        What hidden layers are fitted on.
     targets : ndarray of shape (outputs, samples)
     fixed : ndarray of shape (fixed terms, samples)
         Ones, and then the covariates, batches and drift.
@@ -54,11 +56,22 @@ class Table:
         self.columns[self.n_features :] = term_values
         limit = design.outcome.feature_limit
         np.clip(Z.T, -limit, limit, out=self.columns[: self.n_features], casting="same_kind")
+        self.unit_inputs = self.columns
         self.targets = design.outcome.least_squares_targets()
         self.fixed = np.vstack([np.ones(len(Z)), fixed_terms(design).T]).astype(np.float32)
         self.whole = Split(self, np.ones(len(Z), dtype=bool))
         explained = np.square(self.columns @ self.fixed.T / len(Z)).sum(1)
         self.variances = (np.einsum("ij,ij->i", self.columns, self.columns) / len(Z) - explained).clip(TINY)
+
+    def hide_gaps(self, gaps: NDArray, random: np.random.Generator) -> None:
+        """Give hidden layers a random measured value in place of each filled one, marked in `gaps` (samples, features).
+
+        Filled values lie at the centre, so those layers would otherwise learn which class has more gaps.
+        """
+        self.unit_inputs = self.columns.copy()
+        for feature in np.flatnonzero(gaps.any(0) & ~gaps.all(0)):
+            is_gap = gaps[:, feature]
+            self.unit_inputs[feature, is_gap] = random.choice(self.columns[feature, ~is_gap], is_gap.sum())
 
     def features_in(self, column: int) -> list[int]:
         """The features that a column is made of."""

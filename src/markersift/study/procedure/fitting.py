@@ -70,7 +70,9 @@ class Procedure:
             # A smaller limit only cuts the panel short. The score of every size is still wanted.
             considered = max(self._largest, MAX_PANEL)
             self._terms = terms_for(ranked.selection, ranked.Z, design, considered, random)
-            self._distillation = Distillation(ranked.Z, design, self._terms, method.device, random, ranked.tables)
+            self._distillation = Distillation(
+                ranked.Z, design, self._terms, method.device, random, ranked.tables, ranked.imputed
+            )
             if method.is_distilled:
                 self._order = self._distillation.order(considered)
             self._student = self._student_of(self._order[: self._size(self._distillation)])
@@ -96,7 +98,8 @@ class Procedure:
             if np.isin(term.inputs, columns).all()
         ]
         ranked = self.ranked
-        distillation = Distillation(ranked.Z[:, columns], ranked.design, terms, ranked.method.device, random)
+        gaps = None if ranked.imputed is None else ranked.imputed[:, columns]
+        distillation = Distillation(ranked.Z[:, columns], ranked.design, terms, ranked.method.device, random, gaps=gaps)
         return Panel(columns, predictor_of(distillation.teacher, distillation.table)[1])
 
     def of_size(self, size: int) -> Panel:

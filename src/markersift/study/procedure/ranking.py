@@ -16,7 +16,7 @@ from markersift.study.procedure.selection import Method, Selection, select
 class RankedSamples:
     """`Z` holds the prepared training samples, of shape (samples, columns), and `selection` ranks its columns.
 
-    `tables` names each column's, where several were joined.
+    `tables` names each column's, where several were joined, and `imputed` marks the filled cells.
     """
 
     Z: NDArray
@@ -25,10 +25,11 @@ class RankedSamples:
     preparation: Preparation
     selection: Selection
     tables: NDArray | None
+    imputed: NDArray | None
 
     @classmethod
     def of(cls, data: Dataset[Design], method: Method, random: np.random.Generator) -> Self:
         """Fit the preparation and the selector to these samples alone."""
         preparation, prepared = Preparation.fit(data)
         selection = select(method.selector, prepared, random)
-        return cls(prepared.X, data.design, method, preparation, selection, prepared.tables)
+        return cls(prepared.X, data.design, method, preparation, selection, prepared.tables, prepared.imputed)
