@@ -24,12 +24,12 @@ _PAIRED_SHARE = 0.25
 _LEAST_WITHIN_VARIANCE = 1e-3
 
 
-def _covariate_terms(covariates: NDArray) -> list[NDArray]:
+def _covariate_terms(covariates: NDArray, is_plain: bool) -> list[NDArray]:
     """Each covariate with its gaps at the mean, an indicator of those gaps and, if it is skewed, its normal scores."""
     if not covariates.shape[1]:
         return []
     frame = pd.DataFrame(covariates)
-    skewed = frame.loc[:, frame.skew().abs() > _SKEWED]
+    skewed = frame.loc[:, (frame.skew().abs() > _SKEWED) & (not is_plain)]
     normal_scores = ndtri(skewed.rank() / (skewed.count() + 1))
     graded = pd.concat([frame, normal_scores], axis=1, ignore_index=True)
     scores = ((graded - graded.mean()) / graded.std()).fillna(0)
@@ -48,9 +48,12 @@ def _drift_terms(run_order: NDArray, in_batch: NDArray) -> list[NDArray]:
     return list(terms.T)
 
 
-def fixed_terms(samples: SampleInfo) -> NDArray:
-    """Standardised, uncorrelated columns of shape (samples, terms) that span the covariates, batches and drift."""
-    terms = _covariate_terms(samples.covariates)
+def fixed_terms(samples: SampleInfo, is_plain: bool = False) -> NDArray:
+    """Standardised, uncorrelated columns of shape (samples, terms) that span the covariates, batches and drift.
+
+    If `is_plain`, each covariate is a straight line, as in an ordinary linear model.
+    """
+    terms = _covariate_terms(samples.covariates, is_plain)
     for in_batch in samples.batch_masks():
         terms.append(in_batch.astype(float))
         if samples.run_order is not None:

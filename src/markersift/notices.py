@@ -1,5 +1,6 @@
 """What the user is told about guesses, changes and doubts."""
 
+import sys
 from collections.abc import Callable
 from typing import NamedTuple, Self
 
@@ -49,3 +50,8 @@ class Finding(NamedTuple):
 
 Notify = Callable[[str | Finding], None]
 """How a front end hears of notices and findings as they arise."""
+
+
+def printer(verbose: bool) -> Notify:
+    """For a call from Python: print to standard error, or say nothing."""
+    return lambda told: print(told, file=sys.stderr) if verbose else None

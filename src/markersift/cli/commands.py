@@ -10,10 +10,21 @@ from markersift.io.options import ReadOptions
 from markersift.model.settings import PredictSettings
 from markersift.options import check_options, option
 from markersift.progress import progress_bar
+from markersift.study.recipe import DIFFERENCE_RATE
 from markersift.study.settings import RankSettings, StudySettings
-from markersift.workflows.settings import Output, ValidationFiles
+from markersift.workflows.settings import Output, ReportOutput, ValidationFiles
 
-_PRINTED_COLUMNS = ["rank", "feature", "gene", "selected", "importance", "q_value", "direction", "acts_with"]
+_PRINTED_COLUMNS = [
+    "rank",
+    "feature",
+    "gene",
+    "selected",
+    "q_value",
+    "log2_fold_change",
+    "q_alone",
+    "direction",
+    "acts_with",
+]
 
 
 @dataclass(frozen=True)
@@ -29,7 +40,7 @@ def demo(given: Given) -> None:
     from markersift.workflows.studying import study_demo
 
     with progress_bar("Validating", True) as progress:
-        saved = study_demo(given.record(RankSettings).n_jobs, given.record(Output), progress, notify)
+        saved = study_demo(given.record(RankSettings).n_jobs, given.record(ReportOutput), progress, notify)
     print_answer(saved)
 
 
@@ -46,18 +57,20 @@ def inspect(given: Given) -> None:
 
 
 def rank(given: Given) -> None:
-    """Rank the features, without validation."""
+    """Test and rank the features, without validation. With --out, write a report too."""
     from markersift.workflows.ranking import rank_data
 
     top = given.record(_Printing).top
-    markers = rank_data(
-        given.data(), given.record(ReadOptions), given.record(RankSettings), given.record(Output), notify
+    ranking, report = rank_data(
+        given.data(), given.record(ReadOptions), given.record(RankSettings), given.record(ReportOutput), notify
     )
-    selected = int(markers["selected"].sum())
-    print_table(markers.filter(_PRINTED_COLUMNS).head(max(top, selected)))
-    print(
-        f"\n{selected:,} of {len(markers):,} features selected." + ("" if selected else " The ranking may be chance.")
-    )
+    selected = len(ranking.selected)
+    print_table(ranking.markers.filter(_PRINTED_COLUMNS).head(max(top, selected)))
+    doubt = "" if selected or ranking.differing else " The ranking may be chance."
+    print(f"\n{selected:,} of {len(ranking.markers):,} features selected.{doubt}")
+    print(f"Tested one at a time, {len(ranking.differing):,} differ at q ≤ {DIFFERENCE_RATE}.")
+    if report is not None:
+        notify(f"The report is {report}")
 
 
 def run(given: Given) -> None:
@@ -70,7 +83,7 @@ def run(given: Given) -> None:
             given.record(ReadOptions),
             given.record(StudySettings),
             given.record(ValidationFiles),
-            given.record(Output),
+            given.record(ReportOutput),
             progress,
             notify,
         )
@@ -96,7 +109,7 @@ def predict(given: Given) -> None:
 
 
 _READING = Section("reading the data", ReadOptions)
-_RESULTS = Section("results", Output)
+_RESULTS = Section("results", ReportOutput)
 COMMANDS = {
     "demo": Command(demo, [], [_RESULTS, Section("computing", RankSettings, only=["n_jobs"])]),
     "inspect": Command(inspect, ["data"], [_READING, Section("the design", DesignSettings)]),
@@ -107,6 +120,8 @@ COMMANDS = {
         run, ["data"], [_RESULTS, _READING, Section("the study", StudySettings), Section("validation", ValidationFiles)]
     ),
     "predict": Command(
-        predict, ["model", "data"], [_RESULTS, Section("matching the model", PredictSettings), _READING]
+        predict,
+        ["model", "data"],
+        [Section("results", Output), Section("matching the model", PredictSettings), _READING],
     ),
 }

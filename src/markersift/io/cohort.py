@@ -3,13 +3,18 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from markersift.display import Described
+from markersift.errors import InputError
 from markersift.io.annotations import plain_annotations
+from markersift.io.description import describe
 from markersift.io.pairing import as_column, as_times, paired
 from markersift.io.spectra.spectrum import Bins
 from markersift.outcomes import is_survival
+from markersift.prose import examples
 
 
 @dataclass(frozen=True)
@@ -31,12 +36,14 @@ class ReferenceSamples:
     metadata: pd.DataFrame
 
 
-@dataclass(frozen=True)
-class Cohort:
+@dataclass(frozen=True, repr=False)
+class Cohort(Described):
     """Samples ready for a selector or a study.
 
     `y`, `groups`, `metadata` and `names` are matched to X by their index where both have labels, and by position
     where either has none. A pairing that is in doubt is refused. The objects given are never changed.
+
+    `cohort[rows]` gives some of the samples: by a mask such as `cohort.y != "benign"`, by name, by position or a slice.
 
     Attributes
     ----------
@@ -109,3 +116,26 @@ class Cohort:
         parts = {"X": self.X, "y": self.y, "groups": self.groups, "metadata": self.metadata, "names": self.names}
         taken: dict[str, Any] = {name: part.iloc[rows] for name, part in parts.items() if part is not None}
         return replace(self, **taken)
+
+    def __len__(self) -> int:
+        return len(self.X)
+
+    def __getitem__(self, rows: Any) -> Self:
+        positions = pd.Series(np.arange(len(self)), self.X.index)
+        if isinstance(rows, slice):
+            return self.take(positions[rows].to_numpy())
+        if isinstance(rows, pd.Series) and rows.dtype.kind == "b":
+            if not rows.index.equals(self.X.index) and not self.X.index.isin(rows.index).all():
+                raise InputError("The mask must be indexed by the cohort's samples, as cohort.y is.")
+            rows = rows.reindex(self.X.index).fillna(False).to_numpy(bool)
+        wanted = np.atleast_1d(np.asarray(rows))
+        if wanted.dtype.kind == "b" and len(wanted) != len(self):
+            raise InputError(f"The mask has {len(wanted):,} values, but the cohort has {len(self):,} samples.")
+        if wanted.dtype.kind in "biu":
+            return self.take(wanted)
+        if len(unknown := wanted[~np.isin(wanted, self.X.index)]):
+            raise InputError(f"There is no sample {examples(unknown)}. A cohort's features are the columns of its X.")
+        return self.take(positions[wanted].to_numpy())
+
+    def _lines(self) -> dict[str, str]:
+        return describe(self)

@@ -1,16 +1,20 @@
 """A cohort in a few lines, for `inspect` and the report."""
 
+from typing import TYPE_CHECKING
+
 import pandas as pd
 
 from markersift.design import Design
-from markersift.io.cohort import Cohort
 from markersift.prose import counted, examples
+
+if TYPE_CHECKING:
+    from markersift.io.cohort import Cohort
 
 _NAMED = 4
 _NAMED_COLUMNS = 15
 
 
-def _gaps(cohort: Cohort) -> str:
+def _gaps(cohort: "Cohort") -> str:
     missing = cohort.X.isna().to_numpy()
     # A spectrum has no gaps, only an end to its range.
     if cohort.bins is not None or not missing.any():
@@ -23,7 +27,7 @@ def _gaps(cohort: Cohort) -> str:
     return "; ".join(parts)
 
 
-def describe(cohort: Cohort, design: Design | None = None) -> dict[str, str]:
+def describe(cohort: "Cohort", design: Design | None = None) -> dict[str, str]:
     """The shape, the outcome, the subjects and the missing values, by heading. `design` is the audit's, if any."""
     X = cohort.X
     lines = {

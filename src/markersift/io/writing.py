@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+import numpy as np
 import pandas as pd
 
 from markersift.errors import InputError
@@ -25,7 +26,9 @@ def write_csv(table: pd.DataFrame, destination: str | Path | IO[str]) -> None:
 
     A file is written whole, or left as it was.
     """
-    safe = table.apply(_column_as_text).rename(columns=_cell_as_text)
+    safe = table.rename(columns=_cell_as_text)
+    for position in np.flatnonzero(~table.dtypes.map(pd.api.types.is_numeric_dtype).to_numpy(bool)):
+        safe.isetitem(position, _column_as_text(table.iloc[:, position]))
     if isinstance(destination, str | Path):
         with replacing(destination) as draft:
             safe.to_csv(draft, index=False, lineterminator="\n")
@@ -43,7 +46,7 @@ def replacing(path: str | Path) -> Iterator[Path]:
     """
     path = Path(path)
     with _blaming(path):
-        if _is_stream(path):
+        if is_stream(path):
             yield path
             return
         target = _writable_target(path)
@@ -63,7 +66,7 @@ def require_unused(path: Path | None, overwrite: bool, inputs: Iterable[object] 
     if path is None:
         return
     with _blaming(path):
-        if _is_stream(path):
+        if is_stream(path):
             return
         with _scratch_folder(_writable_target(path).parent):
             pass
@@ -78,13 +81,12 @@ def _cell_as_text(cell: object) -> object:
 
 
 def _column_as_text(column: pd.Series) -> pd.Series:
-    if pd.api.types.is_numeric_dtype(column):
-        return column
     # `map` would make 1.0 of a class 1 that stands beside a gap.
     return pd.Series([_cell_as_text(cell) for cell in column], column.index, dtype=object)
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
+    """Whether a path is a device, a pipe or something else that is open already."""
     if not path.exists() or path.is_dir():
         return False
     return not path.is_file() or bool(_FOLDERS_OF_STREAMS.fullmatch(os.path.realpath(path.parent)))

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from markersift.design import SampleInfo
+from markersift.display import Described
 from markersift.errors import InputError
 from markersift.io.cohort import Cohort
 from markersift.io.options import ReadOptions
@@ -48,8 +49,8 @@ class Scored(NamedTuple):
     doubts: list[str]
 
 
-@dataclass(frozen=True)
-class Model:
+@dataclass(frozen=True, repr=False)
+class Model(Described):
     """What `load_model` gives, and a study's `model`.
 
     Attributes
@@ -105,6 +106,11 @@ class Model:
     def peaks(self) -> Peaks | None:
         """For a model of raw spectra: the reference spectrum and the peak list."""
         return self.preparation.peaks
+
+    def _lines(self) -> dict[str, str]:
+        predicts = f"'{self.target}'" + (f": {examples(self.classes)}" if self.classes else f", by {self.outcome.task}")
+        lines = {"Predicts": predicts, "Panel": examples(self.panel) or "empty", "Kind": self.predictor.kind}
+        return lines | {"New data needs": counted(len(self.features), "feature")}
 
     def read(self, path: str | Path | pd.DataFrame | list[Any], **options: Any) -> Cohort:
         """`markersift.read`, with the quantity, the rule for zeros and the bins that the training data had."""
@@ -265,12 +271,16 @@ class Model:
 
     def save(self, path: str | Path) -> None:
         """Write the model, whole or not at all."""
+        write_state(self.state(), Path(path))
+
+    def state(self) -> dict[str, Any]:
+        """What the model file keeps."""
         table = {
             "inputs": self.inputs.state(),
             "steps": self.preparation.state(),
             "usual_values": self.usual_values.state(),
         }
-        state = {
+        return {
             "target": self.target,
             "outcome": self.outcome.state(),
             "null_prediction": self.null_prediction,
@@ -280,11 +290,10 @@ class Model:
             "run_columns": self.run_columns._asdict(),
             "predictor": self.predictor.state(),
         }
-        write_state(state, Path(path))
 
     @classmethod
     def restore(cls, state: dict[str, Any]) -> Self:
-        """The model that `save` wrote. A part that this release does not know raises KeyError or TypeError."""
+        """The model that gave `state`. A part that this release does not know raises KeyError or TypeError."""
         table, *more_tables = state["tables"]
         if more_tables or state["covariates"]:
             raise KeyError("several tables, or covariates")

@@ -10,10 +10,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from markersift.errors import InputError
 from markersift.notices import Notice
+from markersift.outcomes.comparisons import Comparison, Units, units_of
 from markersift.stats.intervals import Interval
+from markersift.stats.moderated import FeatureTests, moderated_tests
 
 LARGEST_CORRELATION = 0.9999
 """Keeps the effect size of a perfect marker finite."""
+RECODING_CORRELATION = 0.99999
+"""No measurement agrees with an outcome's order this well: only a change of units does."""
+CLEAR_ERRORS = 2
+"""A shift of so many standard errors is unlikely to be chance."""
 
 
 def as_numbers(y: ArrayLike) -> NDArray[np.float64] | None:
@@ -55,6 +61,8 @@ class Outcome(ABC):
         What one more feature must add to that score to be worth measuring.
     feature_limit : float
         A panel's model holds standardised features within this many standard deviations.
+    has_fold_changes : bool
+        Whether a feature's own test estimates a change in the feature, which can be stated as a fold change.
     linear_model : str
         Its linear model, in words.
     """
@@ -67,6 +75,7 @@ class Outcome(ABC):
     linear_model: ClassVar[str]
     feature_price: ClassVar[float]
     feature_limit: ClassVar[float] = np.inf
+    has_fold_changes: ClassVar[bool] = True
 
     values: NDArray
 
@@ -138,6 +147,10 @@ class Outcome(ABC):
     def most_folds(self, subjects: NDArray) -> int:
         """How many folds can each be scored."""
 
+    def why_too_few(self, subjects: NDArray) -> str | None:
+        """Why a study could not be validated, where that takes more than enough subjects in each of the `levels`."""
+        return None
+
     # Single features
 
     @abstractmethod
@@ -151,6 +164,27 @@ class Outcome(ABC):
     @abstractmethod
     def effects(self, Z: NDArray) -> tuple[NDArray, list[str]]:
         """The effect alone of each column of Z (samples, columns), and its direction in words."""
+
+    @abstractmethod
+    def tested_terms(self) -> NDArray:
+        """What each feature is regressed on in its own test, of shape (samples, terms)."""
+
+    @abstractmethod
+    def comparisons(self) -> list[Comparison]:
+        """The effects that are estimated for each feature."""
+
+    def units(self, subjects: NDArray) -> Units:
+        """What counts as one observation in a feature's own test."""
+        return units_of(self.tested_terms(), subjects)
+
+    def test_features(self, X: NDArray, fixed: NDArray, units: Units, families: NDArray) -> FeatureTests:
+        """Test each column of X (samples, columns) alone, beside standardised `fixed` terms (samples, terms).
+
+        Columns with the same label in `families` are on one scale.
+        """
+        contrasts = np.array([comparison.contrast for comparison in self.comparisons()])
+        tested = units.means(self.tested_terms())
+        return moderated_tests(units.means(X), tested, contrasts, units.means(fixed), units.strata, families)
 
     def ratios(self, Z: NDArray, fixed: NDArray, subjects: int) -> pd.DataFrame | None:
         """Where the field expects them, each column's ratio for a standard deviation beside the `fixed` terms."""
@@ -238,6 +272,10 @@ class Outcome(ABC):
         self, predictions: NDArray, null_prediction: NDArray, batches: list[NDArray]
     ) -> dict[str, float]:
         """Every score of a separate cohort."""
+
+    @abstractmethod
+    def miscalibration(self, predictions: NDArray, null_prediction: NDArray) -> str | None:
+        """In words, how a separate cohort's predictions are shifted as a whole, if they clearly are."""
 
     @abstractmethod
     def bound_interval(self, metric: str, interval: Interval, subjects: NDArray, inflation: float = 1) -> Interval:

@@ -1,6 +1,7 @@
 """An outcome of two or more classes in no order."""
 
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
@@ -10,12 +11,14 @@ from scipy.special import ndtr, softmax
 
 from markersift.errors import InputError
 from markersift.notices import Notice
-from markersift.outcomes.base import LARGEST_CORRELATION, Levels, Outcome, as_numbers
+from markersift.outcomes.base import CLEAR_ERRORS, LARGEST_CORRELATION, Levels, Outcome, as_numbers
+from markersift.outcomes.comparisons import Comparison
 from markersift.outcomes.number import Number
 from markersift.outcomes.positive import find_case
 from markersift.prose import examples
 from markersift.stats.association import correlations, determines, stratified_auc
-from markersift.stats.intervals import Interval, newcombe_interval, wilson_interval
+from markersift.stats.intervals import Interval, newcombe_interval, ratio_interval, wilson_interval
+from markersift.stats.logistic import fit_firth
 
 # A class that a training fold lacks gets a probability of about 1e-13.
 _ABSENT_LOGIT = -30.0
@@ -23,6 +26,10 @@ _ABSENT_LOGIT = -30.0
 _SAMPLES_A_CODE = 3
 # Only saves time: with a ridge penalty the solver ends long before.
 _MOST_ITERATIONS = 1000
+# Four classes make six pairs. With more, each class is compared with the rest.
+_MOST_CLASSES_IN_PAIRS = 4
+# A cut-off does not carry over if it costs this much balanced accuracy, against one set in the new cohort.
+_COSTLY_CUT_OFF = 0.1
 
 
 def _mean(values: list[float]) -> float:
@@ -148,9 +155,42 @@ class Classes(Outcome):
         by_class = r / np.sqrt(1 - r**2) / targets.std(1, keepdims=True)
         strongest = np.abs(by_class).argmax(0)
         effects = by_class[strongest, np.arange(len(strongest))]
-        labels = [name if isinstance(name, str) else f"class {name}" for name in self.classes[self.modelled_classes]]
+        labels = [self._labels[code] for code in self.modelled_classes]
         sides = np.where(effects > 0, "higher", "lower")
         return effects, [f"{side} in {labels[row]}" for side, row in zip(sides, strongest, strict=True)]
+
+    @property
+    def _labels(self) -> list[str]:
+        return [name if isinstance(name, str) else f"class {name}" for name in self.classes.tolist()]
+
+    def tested_terms(self) -> NDArray:
+        """An indicator of each class but the first."""
+        return self.response()[:, 1:]
+
+    def comparisons(self) -> list[Comparison]:
+        """Each pair of classes or, among many, each class against the mean of the others."""
+        codes = np.arange(len(self.classes))
+        if len(codes) <= _MOST_CLASSES_IN_PAIRS:
+            pairs = [(later, codes == earlier, self._labels[earlier]) for earlier, later in combinations(codes, 2)]
+        else:
+            pairs = [(code, codes != code, "the rest") for code in codes]
+        comparisons = []
+        for code, others, name in pairs:
+            weights = (codes == code) - others / others.sum()
+            sides = (self.values == code, others[self.values])
+            comparisons.append(Comparison(f"{self._labels[code]} vs {name}", weights[1:], weights, sides))
+        return comparisons
+
+    def ratios(self, Z: NDArray, fixed: NDArray, subjects: int) -> pd.DataFrame | None:
+        """For two classes, odds ratios. Replicates widen the intervals."""
+        if len(self.classes) != 2:
+            return None
+        rows = []
+        for column in Z.T:
+            columns = np.column_stack([(column - column.mean()) / (column.std() or 1), fixed])
+            coefficients, standard_errors = fit_firth(columns, self.values)
+            rows.append(ratio_interval(coefficients[0], standard_errors[0] * np.sqrt(len(Z) / subjects)))
+        return pd.DataFrame(rows, columns=list(Interval._fields), dtype=float)
 
     def indicators(self) -> NDArray[np.float32]:
         """A row of 0 and 1 for each modelled class."""
@@ -231,6 +271,23 @@ class Classes(Outcome):
         if len(self.classes) > 2:
             del scores["sensitivity"]  # Its mean over the classes is the balanced accuracy.
         return scores
+
+    def miscalibration(self, predictions: NDArray, null_prediction: NDArray) -> str | None:
+        """The model's calls are set against those that the same scores give once they are centred on this cohort."""
+        present = np.unique(self.values)
+        if len(present) < len(self.classes):
+            return None
+        logarithms = np.log(predictions.clip(np.exp(_ABSENT_LOGIT)))
+        centre = np.mean([np.median(logarithms[self.values == code], axis=0) for code in present], axis=0)
+        is_right = _calls(predictions, null_prediction) == self.values
+        would_be_right = (logarithms - centre).argmax(1) == self.values
+        by_class = pd.Series(would_be_right.astype(float) - is_right).groupby(self.values)
+        standard_error = np.sqrt((by_class.var(ddof=0) / by_class.size()).sum()) / len(present)
+        if by_class.mean().mean() <= max(_COSTLY_CUT_OFF, CLEAR_ERRORS * standard_error):
+            return None
+        shares = pd.Series(is_right).groupby(self.values).mean()
+        worst = int(shares.idxmin())
+        return f"its cut-off calls only {shares[worst]:.0%} of '{self.classes[worst]}' rightly"
 
     def bound_interval(self, metric: str, interval: Interval, subjects: NDArray, inflation: float = 1) -> Interval:
         """Near a perfect score every fold agrees, which must not pass for certainty."""

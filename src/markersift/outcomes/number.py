@@ -8,13 +8,21 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from markersift.errors import InputError
-from markersift.outcomes.base import LARGEST_CORRELATION, Levels, Outcome, as_numbers
+from markersift.outcomes.base import (
+    CLEAR_ERRORS,
+    LARGEST_CORRELATION,
+    RECODING_CORRELATION,
+    Levels,
+    Outcome,
+    as_numbers,
+)
+from markersift.outcomes.comparisons import Comparison
 from markersift.prose import examples
 from markersift.stats.association import correlations
 from markersift.stats.intervals import Interval
 
-# No measurement agrees with an outcome's order this well: only a change of units does.
-_RECODING_CORRELATION = 0.99999
+# A bias matters from this share of the errors' spread on. It then adds a quarter to the squared error.
+_LARGE_BIAS = 0.5
 # One sample alone has no spread to explain.
 _FEWEST_SUBJECTS_A_FOLD = 2
 
@@ -70,12 +78,18 @@ class Number(Outcome):
         return np.abs(correlations(own_ranks[None], ranks)[0])
 
     def is_recoded_by(self, column: NDArray, association: float, is_code: bool) -> bool:
-        return association > _RECODING_CORRELATION
+        return association > RECODING_CORRELATION
 
     def effects(self, Z: NDArray) -> tuple[NDArray, list[str]]:
         """Pearson's correlation."""
         effects = correlations(self.targets().astype(float), Z)[0].clip(-LARGEST_CORRELATION, LARGEST_CORRELATION)
         return effects, [f"{'rises' if effect > 0 else 'falls'} with the outcome" for effect in effects]
+
+    def tested_terms(self) -> NDArray:
+        return self.values[:, None]
+
+    def comparisons(self) -> list[Comparison]:
+        return [Comparison("per unit of the outcome", np.ones(1), np.ones(1))]
 
     def targets(self, training: NDArray | None = None) -> NDArray[np.float32]:
         """One row of standard scores."""
@@ -141,6 +155,13 @@ class Number(Outcome):
         """R² is against the cohort's own mean, as is usual."""
         mean = self.null_prediction()
         return self.metrics(predictions, mean, self.null_loss(mean, batches), batches)
+
+    def miscalibration(self, predictions: NDArray, null_prediction: NDArray) -> str | None:
+        errors = predictions[:, 0] - self.values
+        bias = errors.mean()
+        if abs(bias) <= errors.std() * max(_LARGE_BIAS, CLEAR_ERRORS / np.sqrt(max(len(errors) - 1, 1))):
+            return None
+        return f"its predictions are on average {abs(bias):.3g} too {'high' if bias > 0 else 'low'}"
 
     def bound_interval(self, metric: str, interval: Interval, subjects: NDArray, inflation: float = 1) -> Interval:
         value, low, high = interval

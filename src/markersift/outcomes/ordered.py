@@ -11,6 +11,7 @@ from markersift.errors import InputError
 from markersift.notices import Notice
 from markersift.outcomes.base import Outcome, as_numbers
 from markersift.outcomes.classes import Classes
+from markersift.outcomes.comparisons import Comparison
 from markersift.outcomes.number import Number
 from markersift.prose import examples
 from markersift.stats.survival import concordance
@@ -68,6 +69,15 @@ class OrderedClasses(Classes):
 
     def effects(self, Z: NDArray) -> tuple[NDArray, list[str]]:
         return self.places.effects(Z)
+
+    def tested_terms(self) -> NDArray:
+        return self.places.tested_terms()
+
+    def comparisons(self) -> list[Comparison]:
+        """A trend. The logits rise by one step from class to class."""
+        on_outputs = np.zeros(len(self.classes))
+        on_outputs[:2] = -1, 1
+        return [Comparison("per step up the classes", np.ones(1), on_outputs)]
 
     def targets(self, training: NDArray | None = None) -> NDArray[np.float32]:
         return self.places.targets(training)

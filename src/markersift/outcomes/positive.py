@@ -8,14 +8,20 @@ from markersift.errors import InputError
 from markersift.notices import Notice
 from markersift.prose import examples
 
-_CONTROL = re.compile(
-    r"(healthy|normal|control|ctrl|benign|negative|neg|false|well|wt|wild|untreated|sham|survivor|survived|alive)s?\b.*"
-    # "No" and "non" do not say which side is ill: think of non-smoker, and then of non-survivor.
-    r"|hc|no|none",
-    re.I,
+# A word counts wherever it stands in a name, and an abbreviation only as the whole name, perhaps numbered.
+_CONTROL_WORDS = re.compile(
+    r"\b(healthy|normal|control|ctrl|benign|(?<!triple.)negative|neg|false|well|wt|wild|wildtype|untreated|sham|placebo"
+    r"|vehicle|mock|survivor|survived|alive|living|unaffected|uninfected|baseline|before|adjacent|remission)s?\b"
+    r"|\bfree$"
 )
-_NEGATION = re.compile(r"(?:non|not|no)\W*(.+)")
-_ILLNESS = re.compile(r"disease|cancer|tumou?r|malignan|diabet|infect|relaps|recurr|metasta|affected|case|severe")
+# "No" and "non" do not say which side is ill: think of non-smoker, and then of non-survivor.
+_CONTROL_ABBREVIATIONS = re.compile(r"(hc|he|hv|hs|nc|cn|nl|ctl|ctr|con|cont|nor|norm|nat|ref|pre|no|none)s? ?\d*")
+_ILLNESS = re.compile(
+    r"\b(disease|cancer|tumou?r|malignan|diabet|infect|relaps|recurr|metasta|affected|case|severe|patient|ill\b|sick"
+    r"|dead|died|death|deceased|positive|pos\b|yes\b|true\b|treated|mutant|knockout|ko\b|after|post\b|high\b)|omas?\b"
+)
+_NEGATION = re.compile(r"(?:non|not|no|without)\W*(.+)")
+_WORD_BOUNDARY = re.compile(r"_|(?<=[a-z\d])(?=[A-Z])")
 
 
 def _named(names: list[str], positive: str) -> int:
@@ -28,20 +34,30 @@ def _named(names: list[str], positive: str) -> int:
     )
 
 
+def _leaning(name: str, other: str) -> tuple[int, str]:
+    """Below zero if a name reads like a control's beside the other, and above if like a case's, with the reason."""
+    if negated := _NEGATION.fullmatch(name):
+        if _CONTROL_WORDS.search(negated[1]):
+            return 1, "reads like a case"
+        if negated[1] == other or _ILLNESS.search(negated[1]):
+            return -2, "reads like its absence"
+    if _CONTROL_WORDS.search(name):
+        return -2, "reads like a control"
+    if _CONTROL_ABBREVIATIONS.fullmatch(name) or (name == "n" and other in ("t", "y")):
+        return -1, "reads like a control"
+    return (1, "reads like a case") if _ILLNESS.search(name) else (0, "")
+
+
 def _guessed(classes: NDArray, shares: NDArray) -> tuple[int, str]:
     """The case's position, and why it was taken."""
     if classes.dtype.kind != "U":
         return 1, "it is the higher"
-    names = [name.replace("_", " ").casefold() for name in classes]
-    are_controls = [bool(_CONTROL.fullmatch(name)) for name in names]
-    if sum(are_controls) == 1:
-        control = are_controls.index(True)
-        return 1 - control, f"'{classes[control]}' reads like a control"
-    negations = [_NEGATION.fullmatch(name) for name in names]
-    for case, control in (0, 1), (1, 0):
-        negated = negations[control]
-        if negated and not negations[case] and (negated[1] == names[case] or _ILLNESS.match(negated[1])):
-            return case, f"'{classes[control]}' reads like its absence"
+    first, second = (_WORD_BOUNDARY.sub(" ", name).casefold().strip() for name in classes)
+    leanings, reasons = zip(_leaning(first, second), _leaning(second, first), strict=True)
+    if leanings[0] != leanings[1]:
+        case = int(leanings[1] > leanings[0])
+        telling = 1 - case if leanings[1 - case] < 0 else case
+        return case, f"'{classes[telling]}' {reasons[telling]}"
     if shares[0] == shares[1]:
         return 1, "it comes later in the alphabet"
     return int(shares.argmin()), "it is the rarer"

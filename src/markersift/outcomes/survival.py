@@ -7,14 +7,17 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import chdtrc
 
 from markersift.errors import InputError
-from markersift.outcomes.base import Levels, Outcome, as_numbers
+from markersift.outcomes.base import CLEAR_ERRORS, RECODING_CORRELATION, Levels, Outcome, as_numbers
+from markersift.outcomes.comparisons import Comparison, Units, units_of
 from markersift.outcomes.status import read_status
 from markersift.prose import counted, examples
 from markersift.stats.association import correlations
-from markersift.stats.intervals import NORMAL_QUANTILE, Interval, newcombe_interval
-from markersift.stats.survival import RiskSets, concordance, fit_cox, proportional_hazards_p
+from markersift.stats.intervals import NORMAL_QUANTILE, Interval, newcombe_interval, ratio_interval
+from markersift.stats.moderated import FeatureTests
+from markersift.stats.survival import RiskSets, concordance, cox_scores, fit_cox, proportional_hazards_p
 
 RECORD = np.dtype([("event", bool), ("time", float)])
 """One sample's outcome, as scikit-survival holds it too."""
@@ -29,8 +32,8 @@ _HORIZON_SHARES = (0.25, 0.5, 0.75)
 _LEAST_HAZARD = 1e-9
 # Keeps a hazard ratio finite where a feature orders the events perfectly.
 _SLIGHT_PENALTY = 0.01
-# No measurement agrees with a time's order this well: only a change of units does.
-_RECODING_CORRELATION = 0.99999
+# Predicted survival that is off by this much would mislead a patient.
+_LARGE_BIAS = 0.15
 
 
 def is_survival(y: Any) -> bool:
@@ -94,6 +97,7 @@ class Survival(Outcome):
     feature_price = 0.0005
     # Further out, one value would pull a least-squares fit.
     feature_limit = 2.5
+    has_fold_changes = False
 
     horizons: tuple[float, ...]
 
@@ -157,14 +161,14 @@ class Survival(Outcome):
         return 2 * (ranks // (_EVENTS_A_FOLD * folds)) + ~had_event
 
     def most_folds(self, subjects: NDArray) -> int:
+        return len(np.unique(subjects[self.event])) // _EVENTS_A_FOLD
+
+    def why_too_few(self, subjects: NDArray) -> str | None:
         events = len(np.unique(subjects[self.event]))
-        if events < _FEWEST_EVENTS_IN_A_STUDY:
-            raise InputError(
-                f"Too few events to validate on: {counted(events, 'subject')} had one, and a study needs "
-                f"{_FEWEST_EVENTS_IN_A_STUDY}. 'markersift rank' ranks features without validation.",
-                option="event",
-            )
-        return events // _EVENTS_A_FOLD
+        if events >= _FEWEST_EVENTS_IN_A_STUDY:
+            return None
+        found = f"{counted(events, 'subject')} had one, and a study needs {_FEWEST_EVENTS_IN_A_STUDY}"
+        return f"Too few events to validate on: {found}."
 
     def rank_association(self, ranks: NDArray) -> NDArray:
         """The size of Spearman's correlation with the time, or of Pearson's with the status."""
@@ -172,7 +176,7 @@ class Survival(Outcome):
         return np.abs(correlations(np.array(parts), ranks)).max(0)
 
     def is_recoded_by(self, column: NDArray, association: float, is_code: bool) -> bool:
-        return association > _RECODING_CORRELATION
+        return association > RECODING_CORRELATION
 
     def effects(self, Z: NDArray) -> tuple[NDArray, list[str]]:
         """The logarithm of the hazard ratio for a standard deviation, by one Newton step from zero."""
@@ -180,14 +184,36 @@ class Survival(Outcome):
         effects = correlations(residuals, Z)[0] * residuals.std() / self.event.mean()
         return effects, [f"{'higher' if effect > 0 else 'lower'} risk when high" for effect in effects]
 
+    def tested_terms(self) -> NDArray:
+        return self.response()
+
+    def comparisons(self) -> list[Comparison]:
+        return [Comparison("log hazard per standard deviation", np.ones(1), np.eye(1 + len(self.horizons))[0])]
+
+    def units(self, subjects: NDArray) -> Units:
+        return units_of(self.tested_terms(), subjects, may_pair=False)
+
+    def test_features(self, X: NDArray, fixed: NDArray, units: Units, families: NDArray) -> FeatureTests:
+        """Cox's score test, which for a feature with two values is the log-rank test. A gap lies at the mean.
+
+        The estimate is Peto's, one Newton step from zero. Of a subject's several times, the first sample's counts.
+        """
+        X = units.means(X)
+        deviations = np.nanstd(X, 0)
+        Z = np.nan_to_num((X - np.nanmean(X, 0)) / np.where(deviations > 0, deviations, 1))
+        scores, variances = cox_scores(Z, units.means(fixed), self.take(units.first_rows).risk_sets, _SLIGHT_PENALTY)
+        variances[variances <= 0] = np.nan
+        p_values = chdtrc(1, scores**2 / variances)
+        margins = NORMAL_QUANTILE / np.sqrt(variances)
+        return FeatureTests(p_values, (scores / variances)[None], margins[None], p_values[None], np.ones(len(scores)))
+
     def ratios(self, Z: NDArray, fixed: NDArray, subjects: int) -> pd.DataFrame:
         """Hazard ratios, with a test that each stays the same over time. Replicates widen the intervals."""
         rows = []
         for column in Z.T:
             columns = np.column_stack([(column - column.mean()) / (column.std() or 1), fixed])
             fit = fit_cox(columns, self.risk_sets, _SLIGHT_PENALTY)
-            margin = NORMAL_QUANTILE * np.sqrt(fit.covariance[0, 0] * len(Z) / subjects)
-            limits = np.exp(fit.coefficients[0] + np.array([0, -margin, margin]))
+            limits = ratio_interval(fit.coefficients[0], np.sqrt(fit.covariance[0, 0] * len(Z) / subjects))
             rows.append([*limits, proportional_hazards_p(columns, self.risk_sets, fit)[0]])
         return pd.DataFrame(rows, columns=["value", "low", "high", "p_proportional"], dtype=float)
 
@@ -271,6 +297,19 @@ class Survival(Outcome):
         self, predictions: NDArray, null_prediction: NDArray, batches: list[NDArray]
     ) -> dict[str, float]:
         return self.metrics(predictions, null_prediction, np.nan, batches)
+
+    def miscalibration(self, predictions: NDArray, null_prediction: NDArray) -> str | None:
+        """At the middle horizon, against the cohort's own Kaplan–Meier estimate."""
+        middle = len(self.horizons) // 2
+        horizon = self.horizons[middle]
+        known = int((self.event | (self.time > horizon)).sum())
+        if horizon > self.time.max() or not known:
+            return None
+        observed = self.risk_sets.step_at(self.risk_sets.kaplan_meier(), 1, [horizon])[0]
+        predicted = predictions[:, 1 + middle].mean()
+        if abs(predicted - observed) <= max(_LARGE_BIAS, CLEAR_ERRORS * np.sqrt(predicted * (1 - predicted) / known)):
+            return None
+        return f"it predicts {predicted:.0%} without an event at {horizon:g}, where {observed:.0%} were"
 
     def bound_interval(self, metric: str, interval: Interval, subjects: NDArray, inflation: float = 1) -> Interval:
         value, low, high = interval

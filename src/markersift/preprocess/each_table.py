@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from markersift.design import Design, SampleInfo
@@ -71,6 +72,7 @@ class EachTable(Step):
     def apply(self, data: Dataset[SampleInfo]) -> Dataset[SampleInfo]:
         X = np.zeros((len(data.X), self.width))
         imputed = np.ones(X.shape, dtype=bool)
+        logged = np.zeros(self.width, dtype=bool)
         nuisance = [X[:, :0]]
         for inputs, outputs, preparation in zip(self.inputs, self.outputs, self.preparations, strict=True):
             part, has_it = _part_of(data, inputs)
@@ -79,17 +81,27 @@ class EachTable(Step):
             prepared = preparation.apply(part)
             X[np.ix_(has_it, outputs)] = prepared.X
             imputed[np.ix_(has_it, outputs)] = False if prepared.imputed is None else prepared.imputed
+            logged[outputs] = False if prepared.logged is None else prepared.logged
             if prepared.nuisance is not None:
                 nuisance.append(np.zeros((len(X), prepared.nuisance.shape[1])))
                 nuisance[-1][has_it] = prepared.nuisance
         return replace(
             data,
             X=X,
+            logged=logged,
             imputed=imputed if imputed.any() else None,
             nuisance=np.hstack(nuisance),
             tables=None if data.tables is None else data.tables[self.origins(np.arange(self.width))],
             absent=None,
         )
+
+    def for_describing(self) -> Self:
+        return replace(self, preparations=[preparation.for_describing() for preparation in self.preparations])
+
+    def scaling(self) -> pd.DataFrame:
+        """As a `Preparation`'s."""
+        pairs = zip(self.outputs, self.preparations, strict=True)
+        return pd.concat([preparation.scaling().set_axis(outputs) for outputs, preparation in pairs]).sort_index()
 
     def origins(self, outputs: NDArray) -> NDArray:
         origins = np.empty(self.width, dtype=int)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from markersift.design import Design, SampleInfo
@@ -89,6 +90,24 @@ class Preparation:
     def only(self, *stages: Stage) -> Self:
         """The steps of some stages."""
         return type(self)(tuple(step for step in self.steps if step.stage in stages))
+
+    def for_describing(self) -> Self:
+        """The steps that leave each feature on its own scale, and its gaps open unless they mean a low value."""
+        return type(self)(tuple(filter(None, (step.for_describing() for step in self.steps))))
+
+    def scaling(self) -> pd.DataFrame:
+        """For each prepared column, whether it became a `log2`, and the `centre` and `spread` that standardised it."""
+        last = self.steps[-1]
+        if isinstance(last, EachTable):
+            return last.scaling()
+        assert isinstance(last, Standardise)
+        logged = np.zeros(len(last.centre), dtype=bool)
+        columns = np.arange(len(logged))
+        for step in reversed(self.only(Stage.PREPARING).steps):
+            columns = step.origins(columns)
+            if isinstance(step, TakeLogarithms):
+                logged = step.floor[columns] > 0
+        return pd.DataFrame({"log2": logged, "centre": last.centre, "spread": last.spread})
 
     def then(self, later: "Preparation") -> Self:
         """These steps followed by others."""

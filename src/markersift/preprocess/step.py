@@ -57,6 +57,10 @@ class Step(ABC):
         The arrays of `data` must not be changed.
         """
 
+    def for_describing(self) -> Self | None:
+        """The step as it treats the table that is tested feature by feature and shown. None if only models need it."""
+        return self
+
     def origins(self, outputs: NDArray) -> NDArray:
         """For some of its output columns, the input column that each one stands for."""
         return outputs

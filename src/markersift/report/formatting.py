@@ -1,11 +1,15 @@
 """Numbers and lists, as the report writes them."""
 
 from collections.abc import Sequence
+from itertools import count
+from math import isnan
 
 from markersift.stats.intervals import Interval
 
 _NEAR = 0.05  # This close to 0 or 1, two decimals would hide how close.
-_LEAST_Q_VALUE = 0.0001
+_LEAST_PLAIN = 0.001  # Smaller probabilities get an exponent.
+_LEAST_PROBABILITY = 1e-300
+_LONGEST_SHARE = len("99.99%")
 _MOST_LISTED = 6
 
 
@@ -35,12 +39,31 @@ def ranged(interval: Interval, named: bool = False) -> str:
     return f"{value} ({name}{low} to {high})"
 
 
-def q_value(value: float, rate: float) -> str:
-    """A q-value, never rounded to the wrong side of the rate that selects."""
-    if value < _LEAST_Q_VALUE:
-        return f"< {_LEAST_Q_VALUE}"
-    rounded = f"{value:.2g}"
-    return f"> {rate:g}" if float(rounded) <= rate < value else rounded
+def signed(value: float) -> str:
+    """An effect with its sign and two digits that matter. Nothing where there is none."""
+    if isnan(value):
+        return ""
+    return with_minus(f"{value:+.2f}" if abs(value) >= _NEAR else f"{value:+.2g}")
+
+
+def probability(value: float, rate: float | None = None) -> str:
+    """A p- or q-value, with as many digits as keep it on its own side of the `rate` that selects."""
+    if isnan(value):
+        return ""
+    if value < _LEAST_PROBABILITY:
+        return f"<{_LEAST_PROBABILITY}"
+    if value < _LEAST_PLAIN:
+        return f"{value:.1e}".replace("e-0", "e-")
+    texts = (f"{value:.{digits}g}" for digits in count(2))
+    return next(text for text in texts if rate is None or (float(text) <= rate) == (value <= rate))
+
+
+def percent(share: float) -> str:
+    """A share that is never rounded to all or none. Nothing where there is none."""
+    if isnan(share):
+        return ""
+    texts = (f"{share:.{decimals}%}" for decimals in count())
+    return next(text for text in texts if share in (0, 1) or 0 < float(text[:-1]) < 100 or len(text) > _LONGEST_SHARE)
 
 
 def listed(names: Sequence[str]) -> str:

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from markersift.report.contents import RESULT_FILES, SUMMARY
+from markersift.report.contents import FIRST_RELEASE_FILES, NO_LONGER_WRITTEN, RESULT_FILES, SUMMARY
 
 _HASHES = "files"
 _OWN_HASH = "checksum"
@@ -42,7 +42,8 @@ def survey(folder: Path, summary_path: Path) -> Survey:
     for name in present_in(folder):
         path = folder / name
         if summary is None or not _is_plain_file(path) or not _is_listed(name, summary):
-            found.foreign.append(name)
+            if name not in NO_LONGER_WRITTEN:
+                found.foreign.append(name)
         elif _is_unchanged(name, path, summary, summary_path):
             found.unchanged.append(name)
         else:
@@ -63,15 +64,15 @@ def _read_summary(path: Path) -> dict[str, Any] | None:
     except (OSError, ValueError, RecursionError):
         return None
     match summary:
-        case {"answer": list(), "selected": list(), "score": dict(), "versions": {"markersift": str()}}:
+        case {"answer": list(), "selected": list(), "score": dict() | None, "versions": {"markersift": str()}}:
             return summary
     return None
 
 
 def _is_listed(name: str, summary: dict[str, Any]) -> bool:
-    if name == SUMMARY or _HASHES not in summary:  # Release 0.1.0 kept no record, and used the same names.
-        return True
-    return isinstance(summary[_HASHES], dict) and name in summary[_HASHES]
+    if _HASHES not in summary:  # Release 0.1.0 kept no record.
+        return name in FIRST_RELEASE_FILES
+    return name == SUMMARY or (isinstance(summary[_HASHES], dict) and name in summary[_HASHES])
 
 
 def _is_unchanged(name: str, path: Path, summary: dict[str, Any], summary_path: Path) -> bool:

@@ -1,54 +1,62 @@
 """What summary.json says of a study."""
 
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 
-from markersift import __version__
+from markersift.report.detectable import smallest_effects
+from markersift.report.diagnostics import operating_points, values_at_prevalences
 from markersift.report.kinds import kind_of
-from markersift.study.result import Study
+from markersift.study.result import Ranking, Study
 
 
-def versions() -> dict[str, str]:
-    """The software that a result depends on."""
-    libraries = {name: version(name) for name in ("torch", "scikit-learn", "numpy")}
-    return {"markersift": __version__, **libraries}
-
-
-def summarise(study: Study, answer: list[str]) -> dict[str, Any]:
-    """A study's figures and settings, in types that JSON has."""
+def summarise(study: Ranking, answer: list[str]) -> dict[str, Any]:
+    """A result's figures and settings, in types that JSON has. Without validation, the `score` is None."""
     facts = {
         "answer": answer,
-        "n_samples": len(study.values),
+        "n_samples": len(study.prepared),
         "n_subjects": study.settings["subjects"],
         "n_features": len(study.markers),
-        "target": study.model.target,
-        "classes": study.model.classes,
+        "target": study.target,
+        "classes": study.outcome.state().get("classes"),
         "positive": kind_of(study).positive(),
         "selected": study.selected,
         "discoveries": study.discoveries,
+        "marker_sets": study.marker_sets,
+        "interactions": study.interactions,
+        "n_differences": len(study.differing),
+        "smallest_effects": smallest_effects(study),
+        **(_of_predictions(study) if isinstance(study, Study) else {"score": None}),
+        "findings": study.findings,
+        "notices": study.notices,
+        "preparation": study.preparation,
+        "settings": study.settings,
+        "versions": study.versions,
+    }
+    return _as_json(facts)
+
+
+def _of_predictions(study: Study) -> dict[str, Any]:
+    known = study.known_marker
+    return {
         "score": {"metric": study.metric, **study.score._asdict()},
         "all_features": study.all_features,
         "by_size": study.by_size.reset_index().to_dict("records"),
+        "learning_curve": study.learning_curve.reset_index().to_dict("records"),
         "model": study.model.predictor.kind,
         "scores": study.scores,
+        "at_specificity": operating_points(study),
+        "predictive_values": values_at_prevalences(study),
         "baselines": study.baselines,
+        "known_marker": known and {name: part for name, part in known._asdict().items() if name != "held_out"},
         "covariates": study.covariates,
         "tables": study.tables,
         "sites": study.sites,
         "validation": study.validation,
         "permutations": study.permutations,
-        "interactions": study.interactions,
         "ratios": None if study.ratios is None else study.ratios.to_dict("index"),
         "stability": study.stability,
-        "findings": study.findings,
-        "notices": study.notices,
-        "preparation": study.preparation,
-        "settings": study.settings,
-        "versions": versions(),
     }
-    return _as_json(facts)
 
 
 def _as_json(value: Any) -> Any:

@@ -22,6 +22,17 @@ def auc(is_case: NDArray, scores: NDArray) -> float:
     return float((rankdata(scores)[is_case].mean() - (cases + 1) / 2) / controls)
 
 
+def column_aucs(is_case: NDArray, X: NDArray) -> NDArray:
+    """The AUC of each column of X (samples, columns), among the samples that have it. NaN where a side has none."""
+    from scipy.stats import rankdata
+
+    observed = ~np.isnan(X.T)
+    ranks = rankdata(np.where(observed, X.T, np.inf), axis=1) * observed  # Gaps go last, and so move no other rank.
+    cases = observed[:, is_case].sum(1)
+    pairs = cases * observed[:, ~is_case].sum(1)
+    return (ranks[:, is_case].sum(1) - cases * (cases + 1) / 2) / np.where(pairs, pairs, np.nan)
+
+
 def _codes(values: NDArray) -> NDArray:
     """pandas cannot hold records, such as a time with its status, so those are numbered."""
     values = np.asarray(values)

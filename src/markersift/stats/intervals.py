@@ -36,6 +36,12 @@ def nadeau_bengio_interval(values: Sequence[float] | NDArray, folds: int) -> Int
     return Interval(float(scores.mean()), float(scores.mean() - margin), float(scores.mean() + margin))
 
 
+def ratio_interval(logarithm: float, standard_error: float) -> Interval:
+    """Wald's interval for an odds or hazard ratio, from its logarithm."""
+    margin = NORMAL_QUANTILE * standard_error
+    return Interval(*np.exp([logarithm, logarithm - margin, logarithm + margin]).tolist())
+
+
 def _score_interval(estimate: float, variance_at: Callable[[float], float]) -> Interval:
     """Every true value from 0 to 1 under which the estimate would be no surprise."""
     from scipy.optimize import brentq

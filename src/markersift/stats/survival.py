@@ -94,6 +94,17 @@ def fit_cox(Z: NDArray, risk_sets: RiskSets, penalty: float | NDArray, start: ND
     return CoxFit(coefficients, covariance)
 
 
+def cox_scores(Z: NDArray, fixed: NDArray, risk_sets: RiskSets, penalty: float) -> tuple[NDArray, NDArray]:
+    """Each column's score for entering Cox's model of the `fixed` terms, and its variance, both of shape (columns,)."""
+    fit = fit_cox(fixed, risk_sets, penalty)
+    log_hazards = fixed @ fit.coefficients
+    expected = risk_sets.expected_events(log_hazards)
+    means = risk_sets.means(Z, log_hazards)
+    shared = (fixed.T * expected) @ Z - (risk_sets.means(fixed, log_hazards).T * risk_sets.deaths) @ means
+    variances = expected @ np.square(Z) - risk_sets.deaths @ np.square(means)
+    return (risk_sets.event - expected) @ Z, variances - (fit.covariance @ shared * shared).sum(0)
+
+
 def proportional_hazards_p(Z: NDArray, risk_sets: RiskSets, fit: CoxFit) -> NDArray:
     """Grambsch and Therneau's (1994) test that each column's effect does not drift with the rank of the time."""
     at_events = risk_sets.position[risk_sets.event]

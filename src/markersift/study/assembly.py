@@ -1,27 +1,22 @@
 """From the final fit and the finished folds to a `Study`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from markersift.adjustment import fixed_terms
-from markersift.design import Design
-from markersift.io.description import describe
 from markersift.model.inputs import Inputs
-from markersift.preprocess.dataset import Dataset
-from markersift.preprocess.peaks import Peaks
 from markersift.preprocess.step import Stage
 from markersift.stats.resampling import nogueira_stability, selection_frequencies
+from markersift.study import panel_effects
+from markersift.study.describing.assembly import describe_fit
 from markersift.study.evaluation import Evaluation
-from markersift.study.markers import marker_table, search_limits
 from markersift.study.procedure.fitting import FittedPanel
 from markersift.study.resampling.fold_result import FoldResult
-from markersift.study.result import Interaction, Permutations, SettingsUsed, Study
+from markersift.study.result import Interaction, KnownMarker, Permutations, SettingsUsed, Study
 from markersift.study.training import TrainingCohort
-
-# A study keeps the values of its panel, or of so many of the best features, for figures.
-_KEPT_VALUES = 60
 
 
 def _interactions(final: FittedPanel, names: pd.Index, results: Sequence[FoldResult]) -> list[Interaction]:
@@ -36,91 +31,74 @@ def _interactions(final: FittedPanel, names: pd.Index, results: Sequence[FoldRes
     return interactions
 
 
-def _mean_spectra(peaks: Peaks | None, data: Dataset[Design]) -> pd.DataFrame | None:
-    """The mean aligned spectrum of each class, or of each half of a numeric outcome."""
-    if peaks is None or data.bins is None:
-        return None
-    aligned = peaks.align(data.X, data.bins)
-    groups = data.design.outcome.contrast()
-    middles = pd.Index(peaks.bins.mz(np.arange(aligned.shape[1]) + 0.5), name="mz")
-    return pd.DataFrame(
-        {name: aligned[groups.codes == code].mean(0) for code, name in enumerate(groups.names)}, middles
-    )
-
-
 def assemble(
     training: TrainingCohort,
     inputs: Inputs,
     final: FittedPanel,
     evaluation: Evaluation,
     permutations: Permutations | None,
+    known_marker: KnownMarker | None,
     settings: SettingsUsed,
     notices: list[str],
 ) -> Study:
     """Gather the final fit's markers and model, and the folds' scores."""
-    cohort = training.audit.cohort
-    outcome = training.data.design.outcome
+    samples = training.audit.cohort.X.index
+    design = training.data.design
+    outcome = design.outcome
     preparation = final.preparation
     features = training.features(preparation)
     model = training.model(preparation, final.panel, features, inputs)
+    standardised = preparation.only(Stage.PREPARING).apply(features.data)
+    width = standardised.X.shape[1]
+    columns = final.panel.columns
+    Z = standardised.X[:, columns]
 
-    Z = preparation.only(Stage.PREPARING).apply(features.data).X
-    prepared_features = preparation.features_of(np.arange(Z.shape[1]))
     panels = [np.unique(preparation.features_at(fold.panel)) for fold in evaluation.results]
     frequencies = selection_frequencies(panels, len(features.names))
-    markers = marker_table(
-        final.selection.led_by(final.panel.columns),
-        Z,
-        training.data.design,
-        prepared_features,
-        features.annotations,
-        len(final.panel.columns),
-        frequencies,
+    more_columns = {"frequency": np.zeros(width), "coefficient": np.full(width, np.nan)}
+    ranking = describe_fit(
+        training, preparation, features, standardised, final.selection, settings, columns, more_columns
     )
-    interactions = _interactions(final, features.names, evaluation.results)
-    best = markers["feature"][: max(_KEPT_VALUES, len(final.panel.columns))]
-    leading = pd.Index([*best, *(name for one in interactions for name in one.features)]).unique()
-    discoveries = final.selection.order[: final.selection.size] if final.selection.q_values is not None else None
-    all_features = evaluation.all_features()
+    markers = ranking.markers
+    markers["frequency"] = frequencies[features.names.get_indexer(markers["feature"])]
+    # A coefficient is for the same comparison as the fold change beside it.
+    by_name = {comparison.name: comparison.on_outputs for comparison in outcome.comparisons()}
+    slopes = panel_effects.slopes(final.panel.predictor, Z)
+    on_outputs = np.reshape([by_name[name] for name in markers["comparison"][: len(columns)]], slopes.shape)
+    markers.loc[markers["selected"], "coefficient"] = (slopes * on_outputs).sum(1)
 
-    design = training.data.design
-    ratios = outcome.ratios(Z[:, final.panel.columns], fixed_terms(design), design.n_subjects)
+    scaling = preparation.scaling().iloc[columns].set_axis(model.panel)
+    ratios = outcome.ratios(Z, fixed_terms(design), design.n_subjects)
+    all_features = evaluation.all_features()
     held_out = evaluation.held_out()
-    predictions = model.table(held_out.mean(0), cohort.X.index)
-    predictions = pd.concat([pd.DataFrame(outcome.observed_columns(), cohort.X.index), predictions], axis=1)
+    predictions = model.table(held_out.mean(0), samples)
+    predictions = pd.concat([pd.DataFrame(outcome.observed_columns(), samples), predictions], axis=1)
     predictions.insert(0, "set", "cross-validation")
+    tables = training.data.tables
+    interactions = _interactions(final, features.names, evaluation.results)
     return Study(
+        **vars(replace(ranking, interactions=interactions, notices=[*ranking.notices, *notices])),
         metric=outcome.metric,
         scores=evaluation.scores(),
-        markers=markers,
-        discoveries=None if discoveries is None else features.names[prepared_features[discoveries]].tolist(),
-        interactions=interactions,
         ratios=None if ratios is None else ratios.set_axis(model.panel),
         stability=nogueira_stability(panels, len(features.names)),
         model=model,
+        scaling=scaling,
+        shapes=panel_effects.shapes(final.panel.predictor, Z, on_outputs, scaling),
         all_features=all_features.score,
         gain_over_all_features=all_features.gain,
         all_features_model=training.model(preparation, final.all_features, features, inputs),
         predictions=predictions,
-        by_size=evaluation.by_size(Z.shape[1]),
+        by_size=evaluation.by_size(width),
+        learning_curve=evaluation.learning_curve(),
         baselines=evaluation.baselines(),
+        known_marker=known_marker,
         covariates=evaluation.covariates(),
-        tables=evaluation.by_table(
-            [] if training.data.tables is None else list(dict.fromkeys(training.data.tables.tolist()))
-        ),
+        tables=evaluation.by_table([] if tables is None else list(dict.fromkeys(tables.tolist()))),
         sites=evaluation.by_site(settings["seed"]),
         validation=None,
+        external=None,
         permutations=permutations,
-        findings=[*training.audit.findings, *preparation.findings, *search_limits(final.selection)],
         folds=evaluation.by_fold(),
         held_out=held_out,
-        values=pd.DataFrame(features.data.X[:, features.names.get_indexer(leading)], cohort.X.index, leading),
-        mean_spectra=_mean_spectra(preparation.peaks, training.data),
-        outcome=outcome,
-        selector=final.selection.selector,
-        selector_features=features.names[prepared_features].tolist(),
-        settings=settings,
-        description=describe(cohort, training.data.design),
-        notices=[*cohort.notices, *notices],
-        preparation=preparation.report,
     )

@@ -17,7 +17,7 @@ from markersift.study.procedure.fitting import Procedure
 ALONE = "covariates"
 WITH_MARKERS = "covariates and markers"
 # Covariates are not measurements of one assay, so only their skew and their gaps are treated.
-_PLAINLY = PreparationSettings(normalise="none", skip=("detection-limits",))
+PLAINLY = PreparationSettings(normalise="none", skip=("detection-limits",))
 
 
 def covariate_predictions(procedure: Procedure, test: Dataset[SampleInfo]) -> dict[str, NDArray]:
@@ -29,7 +29,7 @@ def covariate_predictions(procedure: Procedure, test: Dataset[SampleInfo]) -> di
     """
     design = procedure.ranked.design
     outcome = design.outcome
-    preparation, prepared = Preparation.fit(Dataset(design.covariates, design, settings=_PLAINLY))
+    preparation, prepared = Preparation.fit(Dataset(design.covariates, design, settings=PLAINLY))
     test_covariates = preparation.apply(Dataset(test.design.covariates, test.design)).X
     others = fixed_terms(replace(design, covariates=design.covariates[:, :0]))
 

@@ -15,6 +15,7 @@ from markersift.study import tables
 from markersift.study.baselines import BASELINES
 from markersift.study.bootstrap import bootstrap_scores
 from markersift.study.covariates import ALONE, WITH_MARKERS
+from markersift.study.learning_curve import SHARES
 from markersift.study.recipe import SIZES
 from markersift.study.resampling.fold_result import ALL_FEATURES, PANEL, FoldResult
 from markersift.study.result import Comparison, Permutations, SiteScore, TableScore
@@ -25,8 +26,16 @@ _BEYOND_CHANCE_Z = 1.645
 _VARIANCE_INFLATION = 1.75
 
 
+def gathered(results: Sequence[FoldResult], model: str, folds: int, samples: int) -> NDArray:
+    """A model's predictions, of shape (repeats, samples, outputs), with NaN for any sample that was not tested."""
+    predictions = np.full((len(results) // folds, samples, len(results[0].null_prediction)), np.nan)
+    for split, fold in enumerate(results):
+        predictions[split // folds, fold.rows] = fold.predictions[model]
+    return predictions
+
+
 class Evaluation:
-    """The finished folds of one outcome, `folds` to a repeat.
+    """The finished folds of one outcome, `folds` to a repeat. They test all samples, or those under the mask `among`.
 
     Attributes
     ----------
@@ -34,8 +43,9 @@ class Evaluation:
         By model, every metric, with a row for each fold.
     """
 
-    def __init__(self, design: Design, results: Sequence[FoldResult], folds: int) -> None:
+    def __init__(self, design: Design, results: Sequence[FoldResult], folds: int, among: NDArray | None = None) -> None:
         self.design = design
+        self._tested = design if among is None else design.take(among)
         self.results = results
         self.folds = folds
         self.metric = design.outcome.metric
@@ -58,13 +68,14 @@ class Evaluation:
 
     def _interval(self, table: pd.DataFrame, metric: str) -> Interval:
         interval = nadeau_bengio_interval(table[metric].to_numpy(), self.folds)
-        return self.design.outcome.bound_interval(metric, interval, self.design.subjects, _VARIANCE_INFLATION)
+        return self._tested.outcome.bound_interval(metric, interval, self._tested.subjects, _VARIANCE_INFLATION)
 
     def _gain(self, table: pd.DataFrame, over: pd.DataFrame) -> Interval:
         """The paired difference, on the folds that both have."""
         return nadeau_bengio_interval((table[self.metric] - over[self.metric]).to_numpy(), self.folds)
 
-    def _compare(self, model: str, other: str) -> Comparison:
+    def compare(self, model: str, other: str) -> Comparison:
+        """The other model's score, and the first one's paired gain over it."""
         score = self._interval(self.tables[other], self.metric)
         return Comparison(score, self._gain(self.tables[model], self.tables[other]))
 
@@ -73,7 +84,7 @@ class Evaluation:
         return {metric: self._interval(self.tables[PANEL], metric) for metric in self.tables[PANEL]}
 
     def all_features(self) -> Comparison:
-        return self._compare(PANEL, ALL_FEATURES)
+        return self.compare(PANEL, ALL_FEATURES)
 
     def beats_chance(self) -> bool:
         """Whether the features predict at all: by the panel's score, or by the model of all of them.
@@ -100,13 +111,13 @@ class Evaluation:
         return bool(z > _BEYOND_CHANCE_Z or self.scores()[self.metric].low > design.outcome.chance)
 
     def baselines(self) -> dict[str, Comparison]:
-        return {name: self._compare(PANEL, name) for name in BASELINES[self.design.outcome.task]}
+        return {name: self.compare(PANEL, name) for name in BASELINES[self.design.outcome.task]}
 
     def covariates(self) -> dict[str, Interval]:
         """The score of the covariates alone, with the markers, and the gain. Empty without covariates."""
         if ALONE not in self.tables:
             return {}
-        alone, gain = self._compare(WITH_MARKERS, ALONE)
+        alone, gain = self.compare(WITH_MARKERS, ALONE)
         return {"alone": alone, "with markers": self._interval(self.tables[WITH_MARKERS], self.metric), "gain": gain}
 
     def by_table(self, names: Sequence[str]) -> dict[str, TableScore]:
@@ -114,7 +125,7 @@ class Evaluation:
         return {
             name: TableScore(
                 self._interval(self.tables[tables.ALONE.format(name)], self.metric),
-                self._compare(ALL_FEATURES, tables.WITHOUT.format(name)).gain,
+                self.compare(ALL_FEATURES, tables.WITHOUT.format(name)).gain,
             )
             for name in names
         }
@@ -153,11 +164,22 @@ class Evaluation:
 
     def held_out(self) -> NDArray:
         """The panel's predictions, of shape (repeats, samples, outputs)."""
-        repeats = len(self.results) // self.folds
-        predictions = np.empty((repeats, len(self.design), len(self.results[0].null_prediction)))
-        for split, fold in enumerate(self.results):
-            predictions[split // self.folds, fold.rows] = fold.predictions[PANEL]
-        return predictions
+        return gathered(self.results, PANEL, self.folds, len(self.design))
+
+    def learning_curve(self) -> pd.DataFrame:
+        """The first repeat's score by the number of training subjects, and the paired `gain` over half as many."""
+        first = self.results[: self.folds]
+        subjects = self.design.n_subjects - np.mean([len(set(self.design.subjects[fold.rows])) for fold in first])
+        rows = {}
+        smaller = None
+        for name, share in (SHARES | {PANEL: 1}).items():
+            if name in self.tables:
+                table = self.tables[name][: self.folds]
+                gain = Interval(np.nan, np.nan, np.nan) if smaller is None else self._gain(table, smaller)
+                rows[round(share * subjects)] = [*self._interval(table, self.metric), *gain]
+                smaller = table
+        columns = [*Interval._fields, "gain", "gain_low", "gain_high"]
+        return pd.DataFrame(list(rows.values()), pd.Index(rows, name="subjects"), columns)
 
     def permutation_test(self, shuffles: Sequence[Sequence[FoldResult]]) -> Permutations | None:
         """Each shuffle has one repeat, so the real outcome's first repeat is what they are set against."""

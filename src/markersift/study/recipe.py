@@ -12,3 +12,5 @@ TREES = 200
 """Only saves time: a forest's score has levelled off by then."""
 LINEAR_BASELINES = ("F test", "L1")
 FOREST = "random forest"
+DIFFERENCE_RATE = 0.05
+"""The q-value up to which a feature is said to differ on its own, as is usual. Every feature's is in the table."""

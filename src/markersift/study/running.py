@@ -1,6 +1,5 @@
 """`run_study`: the checks, the folds, the final model and its validation."""
 
-import sys
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -8,17 +7,19 @@ from typing import Any
 
 import pandas as pd
 
-from markersift.adjustment import is_paired
+from markersift.errors import InputError
 from markersift.io.cohort import Cohort
 from markersift.model.inputs import Inputs
 from markersift.model.model import Model
 from markersift.network.runtime import find_device
-from markersift.notices import Finding, Notify
+from markersift.notices import Finding, Notify, printer
 from markersift.options import documents
 from markersift.progress import Progress, progress_bar
 from markersift.prose import counted, examples
 from markersift.study.assembly import assemble
+from markersift.study.describing.assembly import settings_used
 from markersift.study.evaluation import Evaluation
+from markersift.study.known_marker import compare_with, known_values
 from markersift.study.procedure.selection import Method
 from markersift.study.recipe import MAX_PANEL
 from markersift.study.resampling.execution import execute
@@ -46,13 +47,20 @@ def _validated(study: Study, cohort: ValidationCohort, fallback: Model | None, s
     return replace(
         study,
         validation=result.validation,
+        external=result.external,
         predictions=pd.concat([study.predictions, result.predictions]),
         findings=[*study.findings, *findings, *result.findings],
     )
 
 
+def _require_two_classes(training: TrainingCohort, settings: StudySettings) -> None:
+    for name, shares in ("specificity", settings.specificity), ("prevalence", settings.prevalence):
+        if shares and len(training.data.design.outcome.levels.names) != 2:
+            raise InputError(f"--{name} applies only to a target with two classes.", option=name)
+
+
 def conduct_study(
-    cohort: Cohort,
+    training: TrainingCohort,
     settings: StudySettings,
     validation: Cohort | None,
     checkpoints: Path | None,
@@ -63,12 +71,12 @@ def conduct_study(
     method = Method.of(settings, settings.max_panel)
     if settings.scheduler is None:
         find_device(method.device)
-    training = TrainingCohort.of(cohort, settings)
     plan = plan_folds(training.data, settings)
+    _require_two_classes(training, settings)
+    known = None if settings.known_marker is None else known_values(training, settings.known_marker)
     inputs = Inputs.of(training.audit.cohort)
     separate = None if validation is None else ValidationCohort.of(validation, training, inputs, settings)
-    notices: list[str] = [*training.audit.guesses, *plan.notices]
-    for notice in notices:
+    for notice in [*training.audit.guesses, *plan.notices]:
         notify(notice)
     early_findings = training.audit.findings + (separate.findings if separate else [])
     for finding in early_findings:
@@ -83,18 +91,14 @@ def conduct_study(
     evaluation = Evaluation(training.data.design, [finished.folds[fold] for fold in plan.real], plan.folds)
     shuffles = [[finished.folds[fold] for fold in shuffle] for shuffle in plan.shuffles]
     used = SettingsUsed(
-        method=repr(method.selector),
+        **settings_used(training, settings, method, finished.fits[final_fit].selection),
         folds=plan.folds,
         repeats=plan.repeats,
-        seed=settings.random_state,
+        splitter=None if isinstance(settings.folds, int) else " ".join(repr(settings.folds).split()),
         resumed_folds=finished.resumed,
-        covariates=list(settings.covariates),
-        batch=training.audit.run_columns.batches,
-        run_order=training.audit.run_columns.order,
         hold_out=settings.hold_out,
-        unadjusted=training.audit.unadjusted,
-        is_paired=is_paired(training.data.design),
-        subjects=training.data.design.n_subjects,
+        specificity=list(settings.specificity),
+        prevalence=list(settings.prevalence),
         size_is_chosen=method.leaves_size_open,
         is_distilled=method.is_distilled,
         max_panel=settings.max_panel or (MAX_PANEL if method.leaves_size_open else None),
@@ -104,7 +108,9 @@ def conduct_study(
     if method.leaves_size_open and not used["beats_chance"]:
         fits = {job: replace(fitted, panel=fitted.selected_only) for job, fitted in fits.items()}
     final = fits[final_fit]
-    study = assemble(training, inputs, final, evaluation, evaluation.permutation_test(shuffles), used, notices)
+    permutations = evaluation.permutation_test(shuffles)
+    known_marker = None if known is None else compare_with(str(settings.known_marker), known, evaluation)
+    study = assemble(training, inputs, final, evaluation, permutations, known_marker, used, list(plan.notices))
     if separate is not None:
         fallback = None
         if fallback_fit.columns is not None:
@@ -149,12 +155,9 @@ def run_study(
     -------
     Study
     """
-
-    def notify(told: str | Finding) -> None:
-        if verbose:
-            print(told, file=sys.stderr)
-
     chosen = StudySettings(method=method, **settings)
     folder = None if checkpoints is None else Path(checkpoints)
     with progress_bar("Validating", verbose and progress is None) as bar:
-        return conduct_study(cohort, chosen, validation, folder, progress or bar, notify)
+        return conduct_study(
+            TrainingCohort.of(cohort, chosen), chosen, validation, folder, progress or bar, printer(verbose)
+        )

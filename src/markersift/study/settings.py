@@ -6,7 +6,7 @@ from typing import Any
 from markersift.audit.settings import DesignSettings
 from markersift.errors import InputError
 from markersift.model.settings import PredictSettings
-from markersift.options import option
+from markersift.options import check_integer, option
 from markersift.prose import examples
 from markersift.study.recipe import MAX_PANEL
 
@@ -20,7 +20,7 @@ class RankSettings(DesignSettings):
 
     method: Any = option(
         "auto",
-        f"How to select: {', '.join(METHODS)}. Python also takes any scikit-learn selector.",
+        f"How to select: {', '.join(METHODS)}. Python also takes any scikit-learn selector or Pipeline.",
         parse=str.lower,
         metavar="METHOD",
     )
@@ -40,10 +40,12 @@ class RankSettings(DesignSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         is_name = isinstance(self.method, str)
-        is_selector = hasattr(self.method, "get_support") and not isinstance(self.method, type)
+        selects = hasattr(self.method, "get_support") or hasattr(self.method, "steps")
+        is_selector = selects and not isinstance(self.method, type)
         if not (is_selector or (is_name and self.method in METHODS)):
             raise InputError(
-                f"method must be one of {examples(METHODS)} or a scikit-learn selector, not {self.method!r}.",
+                f"method must be one of {examples(METHODS)} or a scikit-learn selector or Pipeline, "
+                f"not {self.method!r}.",
                 option="method",
                 choices=METHODS,
             )
@@ -69,12 +71,31 @@ class StudySettings(PredictSettings, RankSettings):
     max_panel: int | None = option(
         None, f"The most features that the panel may have, by default {MAX_PANEL}.", parse=int, metavar="N", least=1
     )
-    folds: int = option(5, "Of the cross-validation.", parse=int, metavar="N", least=2)
+    folds: Any = option(
+        5, "Of the cross-validation. Python also takes a scikit-learn splitter.", parse=int, metavar="N"
+    )
     repeats: int | None = option(
         None, "Of the cross-validation. By default 5, or 3 or 1 on larger tables.", parse=int, metavar="N", least=1
     )
     permutations: int = option(
         0, "Repeat the whole procedure on this many shuffled outcomes.", parse=int, metavar="N", least=0
+    )
+    known_marker: str | None = option(
+        None, "A feature or another column, such as CA19-9, to compare the panel with on the same folds."
+    )
+    specificity: tuple[float, ...] = option(
+        (),
+        "For two classes: the specificities at which to state the sensitivity, by default 0.9 and 0.95.",
+        parse=float,
+        metavar="SHARE",
+        several=True,
+    )
+    prevalence: tuple[float, ...] = option(
+        (),
+        "For two classes: the shares of cases among those to be tested, for predictive values and the decision curve.",
+        parse=float,
+        metavar="SHARE",
+        several=True,
     )
     scheduler: str | None = option(None, "The address of a Dask scheduler to run on.", metavar="ADDRESS")
 
@@ -84,3 +105,10 @@ class StudySettings(PredictSettings, RankSettings):
         if self.select is not None and self.max_panel is not None and self.select > self.max_panel:
             text = f"--select {self.select} asks for more features than --max-panel {self.max_panel} allows."
             raise InputError(text, option="max_panel")
+        if not hasattr(self.folds, "get_n_splits"):
+            object.__setattr__(self, "folds", check_integer("folds", self.folds, 2))
+        elif self.repeats is not None or self.hold_out is not None:
+            raise InputError("A splitter sets all the folds, so leave out repeats and hold_out.", option="folds")
+        for name, shares in ("specificity", self.specificity), ("prevalence", self.prevalence):
+            if not all(0 < share < 1 for share in shares):
+                raise InputError(f"--{name} is a share, such as 0.95, so it must be above 0 and below 1.", option=name)

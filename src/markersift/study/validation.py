@@ -28,7 +28,7 @@ from markersift.preprocess.dataset import Dataset
 from markersift.preprocess.steps.filter import Filter
 from markersift.prose import counted, examples
 from markersift.study.bootstrap import bootstrap_scores
-from markersift.study.result import Validation
+from markersift.study.result import External, Validation
 from markersift.study.settings import StudySettings
 from markersift.study.training import TrainingCohort
 
@@ -44,6 +44,7 @@ class ValidationResult(NamedTuple):
     validation: Validation | None
     predictions: pd.DataFrame | None
     findings: list[Finding]
+    external: External | None = None
 
 
 def _shared_bins(cohort: Cohort, training: TrainingCohort) -> tuple[pd.DataFrame, pd.DataFrame, list[Finding]]:
@@ -191,4 +192,13 @@ class ValidationCohort:
         if design.outcome.metric not in scores:
             text = f"The validation cohort has no {design.outcome.metric}, as it has one outcome, or one in each batch."
             findings.append(Finding(text, True))
-        return ValidationResult(Validation(scores, len(design), design.n_subjects, model.panel), table, findings)
+        shift = design.outcome.miscalibration(predictions[predicted], model.null_prediction)
+        if shift is not None:
+            text = (
+                f"The model does not carry over to the validation cohort as it is: {shift}. Its values may be shifted, "
+                "as by another batch or laboratory. The model needs recalibrating before single samples are judged."
+            )
+            findings.append(Finding(text, True))
+        validation = Validation(scores, len(design), design.n_subjects, model.panel)
+        external = External(design.outcome, design.subjects, predictions[predicted], shift)
+        return ValidationResult(validation, table, findings, external)

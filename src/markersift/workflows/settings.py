@@ -13,11 +13,18 @@ class Output:
 
     out: Path | None = option(
         None,
-        "The folder for a study's results, or the CSV file for a ranking or predictions.",
+        "The folder for a study's or a ranking's results, or the CSV file for a ranking or predictions.",
         parse=Path,
         metavar="PATH",
     )
     overwrite: bool = option(False, "Replace earlier results there.", parse=bool)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportOutput(Output):
+    """Where a report goes, and what goes with it."""
+
+    save_prepared: bool = option(False, "Write prepared.csv there even if it has over 500,000 values.", parse=bool)
 
 
 @dataclass(frozen=True, kw_only=True)

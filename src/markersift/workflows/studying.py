@@ -12,7 +12,7 @@ from markersift.prose import counted
 from markersift.report.folder import ResultsFolder, claim_folder, claim_numbered_folder
 from markersift.study.settings import StudySettings
 from markersift.workflows.cohorts import read_training, read_validation, with_task_settled
-from markersift.workflows.settings import Output, ValidationFiles
+from markersift.workflows.settings import ReportOutput, ValidationFiles
 
 if TYPE_CHECKING:
     from markersift.report.saving import Saved
@@ -28,22 +28,33 @@ def _study_into(
     cohort: Cohort,
     validation: Cohort | None,
     settings: StudySettings,
+    output: ReportOutput,
     progress: Progress,
     notify: Notify,
 ) -> "Saved":
-    """Run a study, or continue it, and save it."""
+    """Run a study, or continue it, and save it. A cohort that is too small to validate on gets a ranking's report."""
     # Late, so that a refusal need not wait for PyTorch and matplotlib.
     from markersift.report.saving import save_into
+    from markersift.study.ranking import rank_training
+    from markersift.study.resampling.plan import why_too_small
     from markersift.study.running import conduct_study
+    from markersift.study.training import TrainingCohort
 
-    try:
-        study = conduct_study(cohort, settings, validation, folder.checkpoints, progress, notify)
-    except KeyboardInterrupt:
-        notify("Interrupted. The same command continues from the finished folds.")
-        raise
-    if resumed := study.settings["resumed_folds"]:
-        notify(f"Continued from {counted(resumed, 'finished fold')}.")
-    saved = save_into(study, folder)
+    training = TrainingCohort.of(cohort, settings)
+    if (reason := why_too_small(training.data.design)) is None:
+        try:
+            study = conduct_study(training, settings, validation, folder.checkpoints, progress, notify)
+        except KeyboardInterrupt:
+            notify("Interrupted. The same command continues from the finished folds.")
+            raise
+        if resumed := study.settings["resumed_folds"]:
+            notify(f"Continued from {counted(resumed, 'finished fold')}.")
+        saved = save_into(study, folder, output.save_prepared)
+    elif validation is not None or settings.known_marker is not None or settings.permutations:
+        raise InputError(f"{reason} Without the options that ask for scores, 'run' still writes a report.")
+    else:
+        ranking = rank_training(training, settings, notify)
+        saved = save_into(ranking, folder, output.save_prepared)
     for notice in saved.notices:
         notify(notice)
     return saved
@@ -54,7 +65,7 @@ def study_data(
     options: ReadOptions,
     settings: StudySettings,
     files: ValidationFiles,
-    output: Output,
+    output: ReportOutput,
     progress: Progress,
     notify: Notify,
 ) -> "Saved":
@@ -67,10 +78,10 @@ def study_data(
             notify(notice)
         settings = with_task_settled(settings, cohort, options)
         validation = read_validation(files, options, cohort, notify)
-        return _study_into(folder, cohort, validation, settings, progress, notify)
+        return _study_into(folder, cohort, validation, settings, output, progress, notify)
 
 
-def study_demo(n_jobs: int | None, output: Output, progress: Progress, notify: Notify) -> "Saved":
+def study_demo(n_jobs: int | None, output: ReportOutput, progress: Progress, notify: Notify) -> "Saved":
     """Run a study on a simulated cohort, by default into a new folder."""
     from markersift.datasets import make_cohort
 
@@ -84,4 +95,4 @@ def study_demo(n_jobs: int | None, output: Output, progress: Progress, notify: N
     else:
         claim = claim_folder(output.out, output.overwrite)
     with claim as folder:
-        return _study_into(folder, Cohort(X, y, notices=[truth]), None, settings, progress, notify)
+        return _study_into(folder, Cohort(X, y, notices=[truth]), None, settings, output, progress, notify)

@@ -26,6 +26,9 @@ class Impute(Step):
         gaps = int(np.isnan(data.X).sum())
         return cls(medians(data.X), report=[f"Filled {counted(gaps, 'missing value')} with medians."] if gaps else [])
 
+    def for_describing(self) -> None:
+        return None
+
     def apply(self, data: Dataset[SampleInfo]) -> Dataset[SampleInfo]:
         gaps = np.isnan(data.X)
         return replace(data, X=np.where(gaps, self.fill, data.X), imputed=gaps) if gaps.any() else data

@@ -22,7 +22,7 @@ _RAW_WIDE = 0.5
 _RAW_SKEWNESS = 0.7
 # Intensities that vary little do not lean. They show by their size, which no logarithm has, and by spreads that grow
 # with the features' levels, over more features than a clinical table has.
-_LARGEST_LOGARITHM = 64
+LARGEST_LOGARITHM = 64
 _SPREAD_FOLLOWS_LEVEL = 0.8
 _FEWEST_INTENSITIES = 20
 # Values as large as this are an instrument's counts, even if all features have one level.
@@ -38,14 +38,20 @@ def _skewness(X: NDArray) -> NDArray:
     return np.nanmean(scores * scores * scores, 0)
 
 
+def spreads_follow_levels(X: NDArray) -> bool:
+    """Whether never-negative, varying columns spread the more the higher they are, as amounts do."""
+    spreads, levels = np.log(np.nanstd(X, 0)), np.log(np.nanmean(X, 0))
+    return bool(np.ptp(spreads) and correlations(spreads[None], levels[:, None]).item() > _SPREAD_FOLLOWS_LEVEL)
+
+
 def _are_large_and_proportional(X: NDArray) -> bool:
     """Whether never-negative columns are intensities, by their size and by how their spreads follow their levels."""
     levels = np.nanmean(X, 0)
-    if len(levels) < _FEWEST_INTENSITIES or np.median(levels) < _LARGEST_LOGARITHM:
+    if len(levels) < _FEWEST_INTENSITIES or np.median(levels) < LARGEST_LOGARITHM:
         return False
     if np.median(levels) > _PLAINLY_INTENSITY:
         return True
-    return bool(correlations(np.log(np.nanstd(X, 0))[None], np.log(levels)[:, None]).item() > _SPREAD_FOLLOWS_LEVEL)
+    return spreads_follow_levels(X)
 
 
 def _floors(X: NDArray, needs_ratios: bool) -> NDArray:
@@ -60,7 +66,7 @@ def _floors(X: NDArray, needs_ratios: bool) -> NDArray:
     skewness[can_be_logged] = _skewness(X[:, can_be_logged] / highest[can_be_logged])
     is_wide = highest > _WIDE_FOLD * least_positive
     leans = is_wide.mean() > _RAW_WIDE and np.median(skewness[can_be_logged]) > _RAW_SKEWNESS
-    is_too_large = needs_ratios and np.median(highest) > _LARGEST_LOGARITHM
+    is_too_large = needs_ratios and np.median(highest) > LARGEST_LOGARITHM
     table_is_raw = can_be_logged.mean() > _RAW_NEVER_NEGATIVE and (
         leans or is_too_large or _are_large_and_proportional(X[:, can_be_logged])
     )

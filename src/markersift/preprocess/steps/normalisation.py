@@ -126,6 +126,10 @@ class Normalise(Normalisation):
         nuisance = [levels - precise, precise] if self.is_confounder else [levels - precise]
         return replace(kept, X=kept.X - np.outer(levels, self.shifted), nuisance=np.column_stack(nuisance))
 
+    def for_describing(self) -> Self:
+        """Only a model must make do with few references."""
+        return replace(self, references=self.witnesses, profile=self.witness_profile)
+
     def restrict(self, outputs: NDArray) -> tuple[Self, NDArray]:
         step, inputs = super().restrict(outputs)
         step = replace(step, profile=self.profile[: len(step.references)], shifted=self.shifted[outputs])

@@ -28,6 +28,9 @@ class Standardise(Step):
         spread = data.X.std(0)
         return cls(data.X.mean(0), np.where(spread > 0, spread, 1))
 
+    def for_describing(self) -> None:
+        return None
+
     def apply(self, data: Dataset[SampleInfo]) -> Dataset[SampleInfo]:
         values = np.subtract(data.X, self.centre, dtype=float)
         values /= self.spread

@@ -7,73 +7,144 @@ import pandas as pd
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from markersift.report.figures.labelling import label_of, shown_rows
-from markersift.report.figures.style import MOST_LEVELS, TITLE_FONT, canvas, choose_scale, literal, single_plot, tidy
+from markersift.report.figures.groups import shown_rows
+from markersift.report.figures.style import (
+    BLUE,
+    FEW_TICKS,
+    GREY,
+    MOST_LEVELS,
+    PAGE_WIDTH,
+    TITLE_FONT,
+    canvas,
+    choose_scale,
+    dots_for,
+    grid_of,
+    literal,
+    tidy,
+)
+from markersift.report.formatting import probability
 from markersift.report.kinds.base import Kind, Points
-from markersift.study.result import Interaction, Study
+from markersift.report.labels import Labels, unit_of
+from markersift.study.result import Interaction, Ranking, Study
 
-_MARKER_HEIGHT = 2.7
-_LONGEST_TITLE = 30
+_MARKER_HEIGHT = 2.1
+_MOST_COLUMNS = 4
+_CHARACTERS_AN_INCH = 12
 _LONGEST_NAME_IN_TITLE = 20
-_PLOT_WIDTH = 3.3
-_PLOT_HEIGHT = 3.6
-_KEY_WIDTH = 1.9
-# Beyond so many, points are stored as one picture, which keeps the page small.
-_MOST_MARKER_DOTS = 400
-_MOST_INTERACTION_DOTS = 600
+_PLOT_WIDTH = 2.9
+_PLOT_HEIGHT = 3.1
+_KEY_WIDTH = 1.7
 # As a share of the gap between a code's values, to either side. The clouds stay apart.
 _JITTER = 1 / 4
 
 
-def marker_values(study: Study, kind: Kind, feature: str) -> Figure:
-    """One marker's values against the outcome."""
-    rows = shown_rows(study)
-    column = study.values[feature]
-    figure, axes = single_plot((kind.marker_width(), _MARKER_HEIGHT))
-    axes.set_title(literal(label_of(study, feature), _LONGEST_TITLE), fontsize=TITLE_FONT)
-    dots = {"s": 9, "alpha": 0.6, "linewidths": 0, "rasterized": len(rows) > _MOST_MARKER_DOTS}
-    kind.draw_marker(axes, column, rows, dots)
-    choose_scale(axes, "y", column)
+def _axis_label(study: Ranking, features: list[str]) -> str:
+    """A logarithm that was taken here is undone, so the values have the file's own unit."""
+    about = study.quality.features.loc[features]
+    came_as_logarithms = (about["is_logarithm"] & ~about["logged"]).all()
+    return literal(unit_of(study)) + (" (logarithms, as given)" if came_as_logarithms else "")
+
+
+def _in_own_units(study: Ranking, features: list[str]) -> pd.DataFrame:
+    values = study.prepared[features].copy()
+    logged = values.columns[study.quality.features.loc[features, "logged"]]
+    values[logged] = np.exp2(values[logged])
+    return values
+
+
+def _subject_lines(study: Ranking, rows: NDArray, x: NDArray) -> NDArray:
+    """Positions among `rows` that run through each subject's samples along x, with −1 between subjects."""
+    points = pd.DataFrame({"subject": study.quality.samples["subject"].to_numpy()[rows], "x": x})
+    points["term"] = np.unique(study.outcome.tested_terms()[rows], axis=0, return_inverse=True)[1].ravel()
+    varying = points[points.groupby("subject")["term"].transform("nunique") > 1].sort_values(["subject", "x"])
+    return np.insert(varying.index.to_numpy(), np.flatnonzero(np.diff(varying["subject"])) + 1, -1)
+
+
+def marker_values(study: Ranking, kind: Kind, names: Labels, features: list[str]) -> Figure | None:
+    """Each feature's values against the outcome. Lines join a subject's samples where its outcome varies."""
+    if not features:
+        return None
+    rows = shown_rows(len(study.prepared))
+    x = kind.outcome_positions()[rows]
+    colours = kind.outcome_colours()[rows]
+    lines = _subject_lines(study, rows, x)
+    dots = dots_for(len(rows) * len(features), 22 if len(rows) < 40 else 12)
+    columns = int(np.clip(PAGE_WIDTH // kind.marker_width(), 1, _MOST_COLUMNS))
+    width = max(PAGE_WIDTH / columns, 2.6 * (len(features) == 1))
+    figure, plots = grid_of(len(features), columns, (width, _MARKER_HEIGHT + kind.marker_margin()))
+    q_values = study.markers.set_index("feature")["q_alone"]
+    for axes, (feature, column) in zip(plots, _in_own_units(study, features).items(), strict=True):
+        y = column.to_numpy()[rows]
+        if len(lines):
+            look = {"color": GREY, "linewidth": 0.4, "zorder": 0, "rasterized": dots["rasterized"]}
+            axes.plot(np.append(x, np.nan)[lines], np.append(y, np.nan)[lines], **look)
+        is_measured = study.detected[feature].to_numpy()[rows]
+        is_filled = ~is_measured & ~np.isnan(y)
+        axes.scatter(x[is_measured], y[is_measured], c=colours[is_measured], **dots)
+        if is_filled.any():
+            crosses = axes.scatter(x[is_filled], y[is_filled], c=colours[is_filled], marker="x", **dots)
+            crosses.set_linewidth(0.6)
+        kind.finish_marker(axes, column)
+        choose_scale(axes, "y", column)
+        name = literal(names[feature], int(_CHARACTERS_AN_INCH * width))
+        axes.set_title(f"{name}\nq = {probability(q_values[feature]) or 'none'}", fontsize=TITLE_FONT)
+    figure.supylabel(_axis_label(study, features), fontsize=TITLE_FONT)
     return figure
 
 
-def interaction(study: Study, kind: Kind, found: Interaction) -> Figure:
+def fitted_shapes(study: Study, kind: Kind, names: Labels) -> Figure | None:
+    """How a network's output follows each of its best features."""
+    if not study.shapes:
+        return None
+    width = PAGE_WIDTH / _MOST_COLUMNS
+    figure, plots = grid_of(len(study.shapes), _MOST_COLUMNS, (width, _MARKER_HEIGHT - 0.3))
+    reach = max(shape.abs().to_numpy().max() for shape in study.shapes.values()) or 1
+    for axes, (feature, shape) in zip(plots, study.shapes.items(), strict=True):
+        axes.plot(shape.index, shape.drop(columns="mean"), color=GREY, linewidth=0.4)
+        axes.plot(shape.index, shape["mean"], color=BLUE, linewidth=2)
+        scale = "log₂ " if study.scaling.loc[feature, "log2"] else ""
+        axes.set(xlabel=scale + literal(names[feature], _LONGEST_NAME_IN_TITLE), ylim=(-1.05 * reach, 1.05 * reach))
+        axes.locator_params(nbins=FEW_TICKS)
+    figure.supylabel(f"Change in {kind.output_name()}", fontsize=TITLE_FONT)
+    return figure
+
+
+def interaction(study: Ranking, kind: Kind, names: Labels, found: Interaction) -> Figure:
     """Two features against each other, coloured by the outcome. Further members split the samples at their medians."""
     first, second, *others = found.features
-    rows = shown_rows(study)
-    values = study.values.iloc[rows]
+    rows = shown_rows(len(study.prepared))
+    values = _in_own_units(study, list(found.features)).iloc[rows]
     x = _jittered(values[first], seed=1)
     y = _jittered(values[second], seed=2)
 
-    subsets = _split_at_medians(values, others)
+    subsets = _split_at_medians(values[others], names)
     n_columns = min(len(subsets), 2)
     n_rows = len(subsets) // n_columns
     figure = canvas((_KEY_WIDTH + _PLOT_WIDTH * n_columns, _PLOT_HEIGHT * n_rows))
     grid = figure.subplots(n_rows, n_columns, sharex=True, sharey=True, squeeze=False)
+    unit = f" ({literal(study.settings['quantity'])})" if study.settings["quantity"] else ""
     plots = []
     for axes, (title, inside) in zip(grid.ravel(), subsets, strict=True):
-        y_label = literal(label_of(study, second)) if axes in grid[:, 0] else ""
-        tidy(axes, literal(label_of(study, first)), y_label)
+        tidy(axes, literal(names[first]) + unit, literal(names[second]) + unit if axes in grid[:, 0] else "")
         axes.set_title(title, fontsize=TITLE_FONT)
         plots.append(Points(axes, x[inside], y[inside], rows[inside]))
 
-    dots = {"s": 14, "alpha": 0.75, "linewidths": 0, "rasterized": len(rows) > _MOST_INTERACTION_DOTS}
-    kind.draw_interaction(figure, plots, dots)
+    kind.draw_by_outcome(figure, plots, dots_for(len(rows)))
     choose_scale(grid[0, 0], "x", values[first])
     choose_scale(grid[0, 0], "y", values[second])
     return figure
 
 
-def _split_at_medians(values: pd.DataFrame, features: list[str]) -> list[tuple[str, NDArray]]:
+def _split_at_medians(values: pd.DataFrame, names: Labels) -> list[tuple[str, NDArray]]:
     """A title and a mask of the samples for each way in which the features can be low or high."""
     subsets = []
-    for levels in product(("low", "high"), repeat=len(features)):
+    for levels in product(("low", "high"), repeat=values.shape[1]):
         inside = np.ones(len(values), dtype=bool)
         words = []
-        for feature, level in zip(features, levels, strict=True):
+        for feature, level in zip(values, levels, strict=True):
             is_high = _is_high(values[feature])
             inside &= is_high if level == "high" else ~is_high
-            words.append(f"{literal(feature, _LONGEST_NAME_IN_TITLE)} {level}")
+            words.append(f"{literal(names[feature], _LONGEST_NAME_IN_TITLE)} {level}")
         subsets.append((", ".join(words), inside))
     return subsets
 

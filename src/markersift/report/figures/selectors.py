@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _SIZE = (6.4, 3.8)
 _MOST_CURVES = 400  # It keeps the file small. The lowest ranks are left out.
+_NAMED_CURVES = 8
 _SIDES = {"training": BLUE, "validation": RED}
 
 
@@ -77,7 +78,9 @@ def plot_auxiliary_weights(selector: AuxiliaryWeightSelector) -> Figure:
     axes.plot([0, len(weights) - 1], [0, 0], color=GREY)
     axes.vlines(np.flatnonzero(weights), 0, weights[weights > 0], color=GREY)
     selected = selector.ranking_.argsort()[: selector.n_selected_]
-    symbols = product("os", COLOURS)  # As many inputs are named as there are symbols to tell them apart.
+    symbols = product(
+        "os", COLOURS[:_NAMED_CURVES]
+    )  # As many inputs are named as there are symbols to tell them apart.
     for position, (shape, colour) in zip(selected, symbols, strict=False):
         axes.plot(position, weights[position], shape, color=colour, label=_name(selector, position))
     if selector.n_selected_:
@@ -111,11 +114,11 @@ def _plot_curves(selector: LassoPathSelector, curves: NDArray, y_label: str) -> 
     """Curves of shape (strengths, inputs): the best in a colour each, and the rest in grey."""
     figure, axes = _path_plot(selector, y_label)
     order = selector.ranking_.argsort()
-    lower_ranks = order[len(COLOURS) : _MOST_CURVES]
+    lower_ranks = order[_NAMED_CURVES:_MOST_CURVES]
     if len(lower_ranks):
         lines = [np.column_stack([selector.alphas_, curves[:, position]]) for position in lower_ranks]
         axes.add_collection(LineCollection(lines, colors=GREY, linewidths=0.5, alpha=0.5, label="lower ranks"))
-    for position, colour in zip(order, COLOURS, strict=False):
+    for position, colour in zip(order, COLOURS[:_NAMED_CURVES], strict=False):
         axes.plot(selector.alphas_, curves[:, position], color=colour, label=_name(selector, position))
     figure.legend(**LEGEND_BESIDE)
     return figure

@@ -5,7 +5,7 @@ from markersift.report.kinds.classes import ClassesKind
 from markersift.report.kinds.number import NumberKind
 from markersift.report.kinds.ordered import OrderedKind
 from markersift.report.kinds.survival import SurvivalKind
-from markersift.study.result import Study
+from markersift.study.result import Ranking
 
 KINDS: dict[str, type[Kind]] = {
     "classification": ClassesKind,
@@ -16,6 +16,6 @@ KINDS: dict[str, type[Kind]] = {
 """By the outcome's `task`."""
 
 
-def kind_of(study: Study) -> Kind:
+def kind_of(study: Ranking) -> Kind:
     """The figures and phrases for a study's outcome."""
     return KINDS[study.outcome.task](study)

@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from markersift.report.figures import diagonal
-from markersift.report.figures.labelling import shown_rows
-from markersift.report.figures.style import BLUE, literal
-from markersift.report.kinds.base import Kind, Points
+from markersift.report.figures.groups import shown_rows
+from markersift.report.figures.style import LEGEND_BELOW, LEGEND_BESIDE, dots_for, literal
+from markersift.report.kinds.base import Kind, Points, tested_in
+from markersift.study.result import Study
 
 _COLOURED_QUANTILES = (0.05, 0.95)  # A few extreme outcomes must not use up the range of colours.
 
@@ -19,50 +19,59 @@ _COLOURED_QUANTILES = (0.05, 0.95)  # A few extreme outcomes must not use up the
 class NumberKind(Kind):
     """The outcome is shown in its own units."""
 
-    effect = "the correlation with the outcome"
-    slight_effect = 0.1  # Cohen's "small".
-    performance_caption = "Held-out predictions against the truth."
+    performance_name = "predicted-and-observed"
+    performance_caption = "Predictions for samples that the model had not met, against the truth."
 
     @property
     def _label(self) -> str:
-        return literal(self.study.model.target)
+        return literal(self.study.target)
 
-    @property
-    def _predicted(self) -> NDArray:
-        """Each sample's mean over the repeats."""
-        return self.study.held_out.mean(0)[:, 0]
+    def output_name(self) -> str:
+        return f"predicted {self.study.target}"
 
     def score_note(self) -> str:
         return (
             "An R² of 0 is no better than predicting the mean, and 1 is perfect. The errors are in the outcome's units."
         )
 
-    def performance(self) -> Figure:
-        truth = self.study.outcome.values
-        predicted = self._predicted
-        rows = shown_rows(self.study)
-        figure, axes = diagonal.diagonal_plot(f"Observed {self._label}", "Predicted, held out")
-        axes.scatter(truth[rows], predicted[rows], s=14, alpha=0.7, color=BLUE, linewidths=0)
-        both = np.concatenate([truth, predicted])
-        diagonal.set_both_limits(axes, both.min(), both.max(), diagonal.MARGIN * np.ptp(truth))
+    def equation_note(self, study: Study) -> str:
+        return "The result is in the outcome's own units."
+
+    def performance(self, study: Study) -> Figure:
+        figure, axes = diagonal.diagonal_plot(f"Observed {self._label}", f"Predicted {self._label}")
+        drawn: list[NDArray] = []
+        for cohort in tested_in(study):
+            rows = shown_rows(len(cohort.subjects))
+            points = cohort.outcome.values[rows], cohort.predictions.mean(0)[rows, 0]
+            label = f"{cohort.title}\n{cohort.score_text}"
+            axes.scatter(*points, color=cohort.colour, label=label, **dots_for(len(rows)))
+            drawn += points
+        values = np.concatenate(drawn)
+        diagonal.set_both_limits(axes, values.min(), values.max(), diagonal.MARGIN * np.ptp(values))
+        figure.legend(**LEGEND_BELOW)
         return figure
 
-    def calibration(self) -> Figure:
+    def calibration(self, study: Study) -> Figure:
         """Bins with equally many samples."""
-        truth = self.study.outcome.values
-        predicted = self._predicted
-        ranks = pd.Series(predicted).rank(method="first").to_numpy()
-        bins = pd.qcut(ranks, diagonal.calibration_bins(len(truth)), labels=False)
-        figure, axes = diagonal.diagonal_plot("Predicted", "Observed mean")
-        means = diagonal.draw_calibration(axes, predicted, truth, bins).to_numpy()
-        diagonal.set_both_limits(axes, means.min(), means.max(), diagonal.MARGIN * np.ptp(means))
+        figure, axes = diagonal.diagonal_plot(f"Mean predicted {self._label}", f"Mean observed {self._label}")
+        means = []
+        for cohort in tested_in(study):
+            predicted = cohort.predictions.mean(0)[:, 0]
+            ranks = pd.Series(predicted).rank(method="first").to_numpy() - 1
+            bins = ranks * diagonal.calibration_bins(len(ranks)) // len(ranks)
+            look = {"color": cohort.colour, "label": cohort.title}
+            means.append(diagonal.draw_calibration(axes, predicted, cohort.outcome.values, bins, **look))
+        values = np.concatenate(means)
+        diagonal.set_both_limits(axes, values.min(), values.max(), diagonal.MARGIN * np.ptp(values))
+        figure.legend(**LEGEND_BELOW)
         return figure
 
-    def draw_marker(self, axes: Axes, column: pd.Series, rows: NDArray, dots: dict[str, Any]) -> None:
-        axes.scatter(self.study.outcome.values[rows], column.to_numpy()[rows], color=BLUE, **dots)
-        axes.set_xlabel(self._label)
+    def outcome_positions(self) -> NDArray:
+        return self.study.outcome.values
 
-    def draw_interaction(self, figure: Figure, plots: list[Points], dots: dict[str, Any]) -> None:
+    def draw_by_outcome(self, figure: Figure, plots: list[Points], dots: dict[str, Any]) -> None:
+        if plots[0].axes.get_legend_handles_labels()[0]:  # Such as pooled QCs.
+            figure.legend(**LEGEND_BESIDE)
         truth = self.study.outcome.values
         low, high = np.quantile(truth, _COLOURED_QUANTILES)
         for axes, x, y, rows in plots:

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 import markersift
@@ -19,6 +20,7 @@ from markersift.outcomes.classes import Classes
 from markersift.preprocess.dataset import Dataset
 from markersift.selectors.base import FEWEST_SAMPLES, Selector
 from markersift.selectors.marker import MarkerSelector
+from markersift.study.procedure.pipelines import PipelineSelector, merits_of
 from markersift.study.recipe import MAX_PANEL
 from markersift.study.settings import METHODS, RankSettings
 from markersift.units import Product
@@ -36,10 +38,12 @@ class Method:
     max_panel: int | None = None
 
     @classmethod
-    def of(cls, settings: RankSettings, max_panel: int | None = None) -> Self:
+    def of(cls, settings: RankSettings, max_panel: int | None = None, verbose: bool = False) -> Self:
         """The selector that the settings name, or a copy of the one that they hold."""
         if isinstance(settings.method, str):
             selector = getattr(markersift, METHODS[settings.method])(settings.select)
+        elif isinstance(settings.method, Pipeline):
+            selector = PipelineSelector(clone(settings.method))
         else:
             selector = clone(settings.method)
         if settings.fdr is not None:
@@ -49,7 +53,15 @@ class Method:
         if not isinstance(selector, Selector):
             return cls(selector, settings.device or "cpu", max_panel)
         device = settings.device or selector.device
-        return cls(selector.set_params(device=device, verbose=0), device, max_panel)
+        return cls(selector.set_params(device=device, verbose=int(verbose)), device, max_panel)
+
+    @property
+    def name(self) -> str:
+        """The selector with its settings, on one line."""
+        selector = getattr(self.selector, "pipeline", self.selector)
+        if isinstance(selector, Selector):
+            selector = clone(selector).set_params(verbose=0)
+        return " ".join(repr(selector).split())
 
     @property
     def leaves_size_open(self) -> bool:
@@ -81,6 +93,7 @@ class Selection:
     selector : object
     importances, q_values : ndarray of shape (columns,) or None
     interactions : sequence of tuple of int
+    marker_sets : sequence of tuple of int, or None
     fully_paired : ndarray of shape (columns,) or None
     stop_reason : str or None
     """
@@ -91,6 +104,7 @@ class Selection:
     importances: NDArray | None = None
     q_values: NDArray | None = None
     interactions: Sequence[tuple[int, ...]] = ()
+    marker_sets: Sequence[tuple[int, ...]] | None = None
     fully_paired: NDArray | None = None
     stop_reason: str | None = None
 
@@ -132,18 +146,6 @@ def _configured(selector: Any, design: Design, columns: int, random: np.random.G
     return clone(selector).set_params(**parameters)
 
 
-def _merits(selector: Any, columns: int) -> NDArray:
-    """How good each column is, by whatever the selector offers."""
-    if hasattr(selector, "ranking_"):
-        return -np.asarray(selector.ranking_, dtype=float)
-    for holder in selector, getattr(selector, "estimator_", None):
-        for name in "scores_", "feature_importances_", "coef_":
-            values = getattr(holder, name, None)
-            if values is not None and np.shape(values)[-1] == columns:
-                return np.nan_to_num(np.abs(np.atleast_2d(values)).sum(0))
-    return np.zeros(columns)
-
-
 def _target(design: Design) -> NDArray:
     """The outcome's values. Classes that have names must not pass for numbered ones, which may have a trend."""
     outcome = design.outcome
@@ -174,12 +176,13 @@ def select(unfitted: Any, prepared: Dataset[Design], random: np.random.Generator
     _fit(selector, prepared)
     is_selected = selector.get_support()
     return Selection(
-        order=np.lexsort((-_merits(selector, columns), ~is_selected)),
+        order=np.lexsort((-merits_of(selector, columns), ~is_selected)),
         size=int(is_selected.sum()),
         selector=selector,
         importances=getattr(selector, "feature_importances_", None),
         q_values=getattr(selector, "q_values_", None),
         interactions=getattr(selector, "interactions_", ()),
+        marker_sets=getattr(selector, "marker_sets_", None),
         fully_paired=getattr(selector, "fully_paired_", None),
         stop_reason=getattr(selector, "stop_reason_", None),
     )

@@ -25,7 +25,7 @@ class Checkpoints:
             raise InputError(f"Cannot write to {folder}: {error.strerror}.", option="checkpoints") from None
 
     def _path(self, fold: Fold) -> Path:
-        return self.folder / f"{self.key}-{fold.seed}-{fold.folds}-{fold.shuffle}-{fold.split}.npz"
+        return self.folder / f"{self.key}-{fingerprint(fold)}.npz"
 
     def load(self, fold: Fold) -> FoldResult | None:
         """A fold's result, or None if it must be computed: a damaged file costs only that fold's time."""

@@ -24,7 +24,7 @@ class FoldResult:
         That of the training samples.
     predictions : dict of ndarray of shape (held out, outputs)
         By model: the panel's and, unless the outcome was shuffled, those of all features, the baselines and the
-        covariates. Only the first repeat has the forest's.
+        covariates. Only the first repeat has the forest's, and those of the learning curve.
     by_size : ndarray of shape (sizes, held out, outputs)
         From the best so many features. Empty if the outcome was shuffled.
     panel : ndarray of shape (panel,)

@@ -15,6 +15,7 @@ from markersift.network.runtime import computing, limited_threads
 from markersift.preprocess.dataset import Dataset
 from markersift.study.baselines import baseline_predictions
 from markersift.study.covariates import covariate_predictions
+from markersift.study.learning_curve import predictions_from_fewer, shares_for
 from markersift.study.procedure.fitting import FittedPanel, Procedure
 from markersift.study.procedure.selection import Method
 from markersift.study.recipe import SIZES
@@ -52,15 +53,21 @@ class FinalFit:
 
 @dataclass(frozen=True)
 class Fold:
-    """One split, numbered through all repeats, of the real outcome or of one of its shuffles."""
+    """One split, numbered through all repeats, of the real outcome or of one of its shuffles.
+
+    It tests on the `rows`, if a splitter has given them.
+    """
 
     seed: int
     folds: int
     shuffle: int
     split: int
+    rows: tuple[int, ...] | None = None
 
     def held_out(self, design: Design) -> NDArray:
         """Which samples this fold tests on, of shape (samples,)."""
+        if self.rows is not None:
+            return np.isin(np.arange(len(design)), self.rows)
         if design.sites is not None:
             return design.sites == np.unique(design.sites)[self.split]
         repeat, fold = divmod(self.split, self.folds)
@@ -76,7 +83,8 @@ class Fold:
         random = _stream(self.seed, self.shuffle, _Purpose.FITTING, self.split + 1)
         # Someone who was seen at several sites is kept out of training whenever one of those is tested.
         is_training = ~np.isin(data.design.subjects, data.design.subjects[held_out])
-        procedure = Procedure(data.take(is_training), method, random)
+        training = data.take(is_training)
+        procedure = Procedure(training, method, random)
         ranked = procedure.ranked
         design = ranked.design
         test = ranked.preparation.apply(data.take(held_out))
@@ -91,6 +99,9 @@ class Fold:
                 predictions |= table_predictions(procedure, list(dict.fromkeys(data.tables.tolist())), test.X, random)
             if design.covariates.shape[1]:
                 predictions |= covariate_predictions(procedure, test)
+            if is_first_repeat:
+                shares = shares_for(data.design, self.folds)
+                predictions |= predictions_from_fewer(training, data.take(held_out), shares, method, random)
         return FoldResult(
             rows=np.flatnonzero(held_out),
             truth=test.design.outcome.values,

@@ -13,6 +13,7 @@ from markersift.preprocess.dataset import Dataset
 from markersift.prose import counted
 from markersift.study.procedure.selection import can_learn_from
 from markersift.study.resampling.jobs import UNSHUFFLED, Fold
+from markersift.study.resampling.splitters import held_out_rows
 from markersift.study.settings import StudySettings
 
 FEWEST_SUBJECTS = 12
@@ -40,21 +41,23 @@ class FoldPlan(NamedTuple):
     notices: list[Notice]
 
 
-def require_subjects(design: Design) -> None:
-    """Refuse a cohort too small for held-out scores to mean anything."""
+def why_too_small(design: Design) -> str | None:
+    """In a sentence or two, why held-out scores would mean nothing in a cohort. None if they would."""
     levels = design.outcome.levels
     sizes = levels.count_subjects(design.subjects)
     if design.n_subjects >= FEWEST_SUBJECTS and sizes.min() >= FEWEST_IN_A_CLASS:
-        return
+        return design.outcome.why_too_few(design.subjects)
     found = counted(design.n_subjects, "subject")
+    needed = f"A study needs {FEWEST_SUBJECTS}"
     if len(sizes) > 1:
         by_class = ", ".join(f"{size} '{name}'" for name, size in zip(levels.names, sizes, strict=True))
         found += f" ({by_class})"
-    raise InputError(
-        f"Too few subjects to validate on: {found}. A study needs {FEWEST_SUBJECTS}, and {FEWEST_IN_A_CLASS} in each "
-        "class. 'markersift rank' ranks features without validation, and --classes can leave out a small class.",
-        option="classes",
+        needed += f", and {FEWEST_IN_A_CLASS} in each class"
+    would_do = sizes[sizes >= FEWEST_IN_A_CLASS]
+    way_out = (
+        " --classes can leave out a small class." if len(would_do) > 1 and sum(would_do) >= FEWEST_SUBJECTS else ""
     )
+    return f"Too few subjects to validate on: {found}. {needed}.{way_out}"
 
 
 def _count_sites(design: Design, sites: NDArray) -> int:
@@ -88,11 +91,20 @@ def _folds_and_repeats(data: Dataset[Design], settings: StudySettings) -> tuple[
 
 def plan_folds(data: Dataset[Design], settings: StudySettings) -> FoldPlan:
     """Lay out the cross-validation and the permutations, with no more folds than can each be scored."""
-    require_subjects(data.design)
-    folds, repeats, notices = _folds_and_repeats(data, settings)
+    if reason := why_too_small(data.design):
+        raise InputError(f"{reason} rank_features gives a report without validation.", option="classes")
+    given: list[tuple[int, ...]] = []
+    if isinstance(settings.folds, int):
+        folds, repeats, notices = _folds_and_repeats(data, settings)
+    else:
+        folds, given = held_out_rows(settings.folds, data.design, settings.random_state)
+        repeats, notices = len(given) // folds, []
 
     def splits(shuffle: int, count: int) -> list[Fold]:
-        return [Fold(settings.random_state, folds, shuffle, split) for split in range(count)]
+        return [
+            Fold(settings.random_state, folds, shuffle, split, given[split] if given else None)
+            for split in range(count)
+        ]
 
     shuffles = [splits(shuffle, folds) for shuffle in range(1, settings.permutations + 1)]
     return FoldPlan(folds, repeats, splits(UNSHUFFLED, folds * repeats), shuffles, notices)

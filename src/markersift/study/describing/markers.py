@@ -1,6 +1,6 @@
 """The table of markers."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from markersift.design import Design
 from markersift.io.names import unique
 from markersift.notices import Finding, Notice
 from markersift.stats.association import correlations
+from markersift.study.describing.compounds import ion_relation
 
 if TYPE_CHECKING:
     from markersift.study.procedure.selection import Selection
@@ -21,17 +22,29 @@ _MOST_STAND_INS = 3
 # Only saves time: stand-ins are sought for the panel, or for so many of the best features.
 _DESCRIBED = 200
 _SEARCH_COMPLETED = "nothing else clears the noise"
+_TEXT_COLUMNS = ["direction", "acts_with", "stand_ins", "marker_set", "same_compound", "comparison"]
 
 
-def _stand_ins(Z: NDArray, columns: NDArray, names: NDArray) -> list[str]:
-    """For each of some columns, the others that it is most correlated with."""
-    descriptions = []
-    for column, row in zip(columns, correlations(Z[:, columns].T, Z), strict=True):
-        row[column] = 0
-        close = np.flatnonzero(np.abs(row) >= STAND_IN_CORRELATION)
-        closest = close[np.argsort(-np.abs(row[close]), kind="stable")[:_MOST_STAND_INS]]
-        descriptions.append("; ".join(f"{names[other]} (r = {row[other]:.2f})" for other in closest))
-    return descriptions
+def _relatives(
+    selection: "Selection", Z: NDArray, names: NDArray, identities: dict[str, dict[str, Any]]
+) -> pd.DataFrame:
+    """For the best columns: those most correlated with each, the rest of its set, and its isotopes and adducts."""
+    sets = {lead: others for lead, *others in selection.marker_sets or ()}
+    columns = pd.unique(np.r_[selection.order[:_DESCRIBED], np.array([*sets], dtype=int)])
+    rows = []
+    for column, r in zip(columns, correlations(Z[:, columns].T, Z), strict=True):
+        r[column] = 0
+        close = np.flatnonzero(np.abs(r) >= STAND_IN_CORRELATION)
+        close = close[np.argsort(-np.abs(r[close]), kind="stable")]
+        in_set = sets.get(column, [])
+        ions = []
+        if identity := identities.get(names[column]):
+            for other in dict.fromkeys([*in_set, *close[r[close] > 0]]):
+                if relation := ion_relation(identity, identities.get(names[other], {})):
+                    ions.append(f"{names[other]} ({relation})")
+        stand_ins = [f"{names[other]} (r = {r[other]:.2f})" for other in close[:_MOST_STAND_INS]]
+        rows.append(["; ".join(parts) for parts in (stand_ins, names[in_set], ions)])
+    return pd.DataFrame(rows, columns, ["stand_ins", "marker_set", "same_compound"], dtype=object)
 
 
 def _partners(selection: "Selection", names: NDArray) -> list[str]:
@@ -43,42 +56,28 @@ def _partners(selection: "Selection", names: NDArray) -> list[str]:
     return ["; ".join(dict.fromkeys(others)) for others in partners]
 
 
-def marker_table(
-    selection: "Selection",
-    Z: NDArray,
-    design: Design,
-    features: NDArray,
-    annotations: pd.DataFrame,
-    panel_size: int,
-    frequencies: NDArray | None = None,
+def column_statistics(
+    selection: "Selection", Z: NDArray, design: Design, names: NDArray, identities: dict[str, dict[str, Any]]
 ) -> pd.DataFrame:
-    """A row for each feature, best first. Those that the filter dropped rank last, with no statistics.
-
-    Parameters
-    ----------
-    Z : ndarray of shape (samples, columns)
-        The prepared columns that `selection` ranks.
-    features : ndarray of shape (columns,)
-        Each column's row in `annotations`, which has one for every feature, indexed by name.
-    frequencies : ndarray of shape (features,), optional
-        The share of the folds whose panel had each.
-    """
+    """What the selection says of each of the prepared columns Z (samples, columns), a row for each."""
     Z = without_design_effects(Z, design)
-    names = annotations.index.to_numpy()[features]
-    described = selection.order[: max(panel_size, _DESCRIBED)]
-    statistics = pd.DataFrame({"rank": selection.order.argsort() + 1}, features)
+    statistics = pd.DataFrame({"rank": selection.order.argsort() + 1})
     statistics["q_value"] = np.nan if selection.q_values is None else selection.q_values
     statistics["importance"] = np.nan if selection.importances is None else selection.importances
     statistics["effect"], statistics["direction"] = design.outcome.effects(Z)
     statistics["acts_with"] = _partners(selection, names)
-    statistics["stand_ins"] = pd.Series(_stand_ins(Z, described, names), features[described], dtype=object)
+    return statistics.join(_relatives(selection, Z, names, identities))
 
-    table = statistics.reindex(range(len(annotations))).fillna({"direction": "", "acts_with": "", "stand_ins": ""})
+
+def marker_table(statistics: pd.DataFrame, annotations: pd.DataFrame, panel_size: int) -> pd.DataFrame:
+    """A row for each feature, best first. Those that the filter dropped rank last, with no statistics.
+
+    `statistics` is indexed by position in `annotations`, which has a row for every feature, indexed by name.
+    """
+    table = statistics.reindex(range(len(annotations))).fillna(dict.fromkeys(_TEXT_COLUMNS, ""))
     table["rank"] = table["rank"].rank(method="first", na_option="bottom").astype(int)
     table.insert(0, "feature", annotations.index.to_numpy())
     table.insert(table.columns.get_loc("q_value"), "selected", table["rank"] <= panel_size)
-    if frequencies is not None:
-        table.insert(table.columns.get_loc("importance"), "frequency", frequencies)
     headings = unique([f"{name}_annotation" if name in table else str(name) for name in annotations])
     table = table.join(annotations.reset_index(drop=True).set_axis(headings, axis=1))
     return table.sort_values("rank", ignore_index=True)

@@ -1,0 +1,56 @@
+"""What the report calls a feature: its gene or compound, where that is known."""
+
+import re
+
+import pandas as pd
+
+from markersift.study.result import Ranking
+
+# Headings of annotations that name a feature, from the most wanted down.
+_GENE = re.compile(r"genes?([ _.]?(names?|symbols?))?|symbol", re.I)
+_OTHER_NAME = re.compile(r"compound|metabolite|biochemical|assay|label|(compound|metabolite|protein)[ _.]?name", re.I)
+_NO_NAME = re.compile(r"(unknown|unidentified|na|nan|null|none|-)?", re.I)
+_IN_A_LIST = re.compile(r"(.*) (\([^()]*\))")
+
+
+class Labels:
+    """`labels[feature]` is a name that a biologist knows. One that several features share is followed by their own."""
+
+    def __init__(self, study: Ranking) -> None:
+        markers = study.markers.set_index("feature")
+        names = pd.Series("", markers.index, dtype=object)
+        for heading in _GENE, _OTHER_NAME:
+            for column in filter(heading.fullmatch, markers.columns):
+                texts = markers[column].astype(object).where(markers[column].notna(), "")
+                if pd.api.types.infer_dtype(texts) == "string":
+                    texts = texts.str.partition(";")[0].str.strip() if heading is _GENE else texts.str.strip()
+                    names = names.mask(names.eq("") & ~texts.str.fullmatch(_NO_NAME), texts)
+        own = markers.index.to_series()
+        names = names.mask(names.eq(""), own)
+        is_shared = names.duplicated(keep=False) & names.ne(own)
+        self._names: dict[str, str] = names.mask(is_shared, names + " (" + own + ")").to_dict()
+
+    def __getitem__(self, feature: str) -> str:
+        return self._names.get(feature, feature)
+
+    def of(self, features: list[str] | tuple[str, ...]) -> list[str]:
+        """The label of each."""
+        return [self[feature] for feature in features]
+
+    def within(self, text: str) -> str:
+        """Put labels in a cell of the marker table that lists features, each with a remark in brackets."""
+        matches = [(item, _IN_A_LIST.fullmatch(item)) for item in text.split("; ")]
+        return "; ".join(f"{self[match[1]]} {match[2]}" if match else item for item, match in matches)
+
+
+def unit_of(study: Ranking) -> str:
+    """What the values are, as an axis would say it."""
+    if study.bin_ppm is not None:
+        return "Peak intensity"
+    return study.settings["quantity"] or "Value"
+
+
+def leading_features(study: Ranking, most: int) -> list[str]:
+    """The discoveries and the panel, which share the places, and then the clearest differences."""
+    found = [*(study.discoveries or ())[: most // 2], *study.selected, *(study.discoveries or ()), *study.differing]
+    return [feature for feature in dict.fromkeys(found) if feature in study.prepared][:most]

@@ -1,0 +1,113 @@
+"""The prepared table as a reader would want it: each feature on its own scale, with its gaps open."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from markersift.design import Design
+from markersift.preprocess.dataset import Dataset
+from markersift.preprocess.pipeline import Preparation
+from markersift.preprocess.step import Stage
+from markersift.preprocess.steps.logarithm import LARGEST_LOGARITHM, spreads_follow_levels
+
+# These decide only whether a difference is called a fold change. A table that came as logarithms is an assay's, so it
+# has more features than a clinical one, and their spreads are alike: the middle 80% lie within this factor.
+_FEWEST_LOGARITHMS = 10
+_SPREAD_RANGE = 10
+# Standard scores have means and spreads this near to 0 and 1. They have lost the scale that a fold change needs.
+_STANDARDISED = 0.02
+# Only saves time: so many evenly spread features show a table's scale.
+_MOST_JUDGED = 1000
+
+
+def _look_like_logarithms(X: NDArray) -> bool:
+    """Whether columns (samples, columns) that the preparation left as they were had been logged before."""
+    X = X[:, :: X.shape[1] // _MOST_JUDGED + 1]
+    if X.shape[1] < _FEWEST_LOGARITHMS or np.nanmax(np.abs(X)) > LARGEST_LOGARITHM:
+        return False
+    levels = np.nanmean(X, 0)
+    spreads = np.nanstd(X, 0)
+    narrow, wide = np.quantile(spreads, [0.1, 0.9])
+    are_standardised = max(np.median(np.abs(levels)), wide / narrow - 1 if narrow else 1) < _STANDARDISED
+    are_counts = (X % 1 == 0).sum() > (~np.isnan(X)).sum() / 2
+    are_amounts = np.nanmin(X) >= 0 and spreads_follow_levels(X[:, spreads > 0])
+    return bool(wide < _SPREAD_RANGE * narrow and not (are_standardised or are_counts or are_amounts))
+
+
+def _came_as_logarithms(X: NDArray, logged: NDArray, tables: NDArray) -> NDArray:
+    """Mark the columns of each table that was given as logarithms."""
+    marks = np.zeros(len(logged), dtype=bool)
+    for table in np.unique(tables):
+        own = tables == table
+        marks[own] = logged[own].mean() < 1 / 2 and _look_like_logarithms(X[:, own & ~logged])
+    return marks
+
+
+def _with_gaps_open(data: Dataset, unlogged: NDArray) -> NDArray:
+    X = np.array(data.X, dtype=float)
+    X[:, unlogged] = np.exp2(X[:, unlogged])
+    if data.imputed is not None:
+        X[data.imputed] = np.nan
+    return X
+
+
+@dataclass(frozen=True)
+class DescribedTable:
+    """The columns that passed the filter.
+
+    Attributes
+    ----------
+    data : Dataset
+        Prepared, but neither filled with medians nor standardised. Its `logged` marks the columns that were made
+        logarithms here.
+    before : Dataset
+        The same columns with nothing done but those logarithms.
+    features : ndarray of shape (columns,)
+        Each column's position among all the features.
+    is_logarithm : ndarray of shape (columns,)
+        Whether it is one now, whoever took it.
+    detected : ndarray of shape (samples, columns)
+    """
+
+    data: Dataset[Design]
+    before: Dataset[Design]
+    features: NDArray
+    is_logarithm: NDArray
+    detected: NDArray
+
+    @classmethod
+    def of(cls, read: Dataset[Design], measured: Dataset[Design], preparation: Preparation) -> Self:
+        """From the data before and after the preparation's measuring stage."""
+        data = preparation.only(Stage.PREPARING).for_describing().apply(measured)
+        width = data.X.shape[1]
+        features = preparation.features_of(np.arange(width))
+        before = measured.take_columns(features)
+        logged = np.zeros(width, dtype=bool) if data.logged is None else data.logged
+        tables = np.zeros(width) if data.tables is None else data.tables
+        given = _came_as_logarithms(before.X, logged, tables)
+        # A model is helped by the logarithm of a skewed logarithm, but a difference of those is no fold change.
+        twice = logged & given
+        logged = logged & ~given
+
+        def on_its_own_scale(part: Dataset) -> Dataset:
+            references = part.references and on_its_own_scale(part.references)
+            return replace(part, X=_with_gaps_open(part, twice), references=references, logged=logged, imputed=None)
+
+        def as_logarithms(part: Dataset) -> Dataset:
+            X = np.array(part.X, dtype=float)
+            X[:, logged] = np.log2(np.where(X[:, logged] > 0, X[:, logged], np.nan))
+            return replace(part, X=X, references=part.references and as_logarithms(part.references))
+
+        before = as_logarithms(before)
+        detected = ~np.isnan(before.X)
+        if preparation.peaks is None:
+            detected &= ~np.isneginf(read.X[:, features])
+        return cls(on_its_own_scale(data), before, features, logged | given, detected)
+
+    @property
+    def families(self) -> NDArray:
+        """A label for each column, which those on one scale share."""
+        tables = 0 if self.data.tables is None else np.unique(self.data.tables, return_inverse=True)[1]
+        return 2 * tables + self.is_logarithm
