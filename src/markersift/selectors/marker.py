@@ -8,6 +8,7 @@ from sklearn.utils import Tags
 
 from markersift.errors import InputError
 from markersift.methods.panel.distillation import Distillation
+from markersift.methods.search.marker_sets import CONFIDENCE
 from markersift.methods.search.search import SearchResult, SearchSettings, search
 from markersift.network.standard_scores import robust_scores
 from markersift.selectors.base import FitContext, Selector
@@ -77,6 +78,12 @@ class MarkerSelector(Selector):
     n_selected_ : int
     q_values_ : ndarray of shape (features,)
         Only without a count. The discoveries are the features with a value of at most `fdr`.
+    marker_sets_ : list of tuple of int
+        Only without a count. For each discovery, in the order of `ranking_`, the column positions of the features
+        that could be the true marker in its place. The discovery is first, and the others follow from the likeliest
+        down. Sets may overlap.
+    marker_set_confidence_ : float
+        Only without a count. The probability that a set holds the true marker, if its discovery stands for one.
     interactions_ : list of tuple of int
         Column positions of the features that act together, strongest set first.
     terms_ : list of Product
@@ -142,13 +149,17 @@ class MarkerSelector(Selector):
         importances = result.importances.copy()
         importances[panel] = importances.max() * np.linspace(2, 1, len(panel) + 1)[:-1]
         if count is None:
-            self.q_values_ = result.q_values
             importances[discovered] += importances[~discovered].max(initial=0)
-        elif hasattr(self, "q_values_"):
-            del self.q_values_  # They are an earlier fit's.
         self.interactions_ = result.interactions
         self.terms_ = result.terms
         self.fully_paired_ = result.fully_paired
         self.stop_reason_ = result.stop_reason
         self._store_ranking(result.varies, importances, -result.q_values, int(discovered.sum()))
+        if count is None:
+            self.q_values_ = result.q_values
+            leads = np.argsort(self.ranking_)[: self.n_selected_]
+            self.marker_sets_ = [result.marker_sets[lead] for lead in leads]
+            self.marker_set_confidence_ = CONFIDENCE
+        elif hasattr(self, "q_values_"):  # They are an earlier fit's.
+            del self.q_values_, self.marker_sets_, self.marker_set_confidence_
         return self

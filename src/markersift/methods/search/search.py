@@ -19,6 +19,7 @@ from markersift.methods.search.families import LINE_SHARE, FamilyScanner
 from markersift.methods.search.features import Features
 from markersift.methods.search.importance import path_importance
 from markersift.methods.search.linear_model import fit_terms
+from markersift.methods.search.marker_sets import marker_sets
 from markersift.methods.search.network_correction import correct_with_network
 from markersift.methods.search.portable import portable_terms
 from markersift.methods.search.terms import LINE, as_terms
@@ -69,11 +70,12 @@ class SearchSettings:
 class SearchResult(NamedTuple):
     """Arrays have the shape (features,). `fully_paired` marks the features that were tried with every other.
 
-    `terms` are the admitted curves and products.
+    `terms` are the admitted curves and products. `marker_sets` has each discovery's set, under its position.
     """
 
     importances: NDArray
     q_values: NDArray
+    marker_sets: dict[int, tuple[int, ...]]
     interactions: list[tuple[int, ...]]
     terms: list[Product]
     fully_paired: NDArray
@@ -126,6 +128,7 @@ class _Search:
         return SearchResult(
             importances=importance.features,
             q_values=q_values(self.working, line_z, line_tests),
+            marker_sets=marker_sets(self.features, self.working, self.design, response),
             interactions=interactions(self.working, importance.terms, self.model.z[len(fixed) :].tolist()),
             terms=portable_terms(X, self.working.nonlinear),
             fully_paired=self.scanner.fully_paired(),
@@ -230,5 +233,6 @@ def search(
     trends = run(replace(design, outcome=trend), replace(settings, fdr=settings.fdr * trend_share, lines_only=True))
     return differences._replace(
         q_values=np.minimum(differences.q_values / difference_share, trends.q_values / trend_share).clip(max=1),
+        marker_sets=differences.marker_sets | trends.marker_sets,
         importances=np.maximum(differences.importances, trends.importances),
     )
