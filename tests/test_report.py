@@ -5,12 +5,12 @@ import subprocess
 import sys
 from collections import namedtuple
 from dataclasses import replace
-from html.parser import HTMLParser
 
 import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from pages import Page, answer, page_without_figures
 
 from markersift import AuxiliaryWeightSelector, Cohort, LassoPathSelector, load_model, run_study, save_study
 from markersift.datasets import make_cohort
@@ -18,48 +18,14 @@ from markersift.notices import Finding, Notice
 from markersift.outcomes import KINDS
 from markersift.report import formatting, kinds
 from markersift.report.folder import claim_folder
-from markersift.report.methods_paragraph import methods_paragraph
-from markersift.report.page import render
-from markersift.report.wording import answer
+from markersift.report.methods_section import methods_section
 from markersift.stats.intervals import Interval
 
 NAMES = ["<b>bold</b>", "$x^$", "=1+1", '_" id="a', "plain"]
 
 
-class Page(HTMLParser):
-    """A page's tags, its attributes, its text, the text inside its figures, and the cells of its tables' rows."""
-
-    def __init__(self, source):
-        super().__init__()
-        self.tags = []
-        self.attributes = []
-        self.texts = []
-        self.drawn = []
-        self.rows = []
-        self.open_tag = None
-        self.feed(source if isinstance(source, str) else source.read_text(encoding="utf-8"))
-        self.prose = " ".join(" ".join(self.texts).split())
-
-    def handle_starttag(self, tag, attributes):
-        self.open_tag = tag
-        self.tags.append(tag)
-        self.attributes += attributes
-        if tag == "tr":
-            self.rows.append([])
-        elif tag in ("th", "td"):
-            self.rows[-1].append("")
-
-    def handle_endtag(self, tag):
-        self.open_tag = None
-
-    def handle_data(self, data):
-        (self.drawn if self.open_tag == "text" else self.texts).append(data.strip())
-        if self.open_tag in ("th", "td"):
-            self.rows[-1][-1] += data
-
-
-def page_without_figures(study):
-    return Page(render(study, answer(study), {}))
+def methods_paragraph(study):
+    return " ".join(methods_section(study).values())
 
 
 def study_of(cohort, method="auto", **settings):
@@ -101,7 +67,8 @@ def test_names_stay_text_and_the_page_loads_nothing(tmp_path):
     y = pd.Series(np.where(3 * first * second + 1.5 * (third + fourth) > 0, "<i>", "=A1"), X.index, name="<u>")
     save_study(study_of(Cohort(X, y)), tmp_path)
     page = Page(tmp_path / "report.html")
-    assert not {"b", "i", "u", "script", "link", "img"} & set(page.tags)
+    assert not {"b", "i", "u", "link", "img"} & set(page.tags)
+    assert page.tags.count("script") == 1
     assert set(NAMES) <= set(page.texts) & set(page.drawn)
     assert all(value.startswith(("#", "data:")) for name, value in page.attributes if name.endswith(("href", "src")))
     identifiers = [value for name, value in page.attributes if name == "id"]
@@ -113,12 +80,16 @@ def test_names_stay_text_and_the_page_loads_nothing(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("method", "figures"), [(LassoPathSelector(max_steps=60, alphas=3), 3), (AuxiliaryWeightSelector(n_epochs=40), 2)]
+    ("method", "figures"),
+    [
+        (LassoPathSelector(max_steps=60, alphas=3), ["lasso-errors", "lasso-weights", "lasso-shares"]),
+        (AuxiliaryWeightSelector(n_epochs=40), ["network-accuracy", "auxiliary-weights"]),
+    ],
 )
 def test_the_papers_methods_bring_their_own_plots(tmp_path, method, figures):
     X = noise(200)
     save_study(study_of(Cohort(X, X["plain"] + X["=1+1"]), method), tmp_path)
-    assert len(list(tmp_path.glob("figures/method-*.svg"))) == figures
+    assert all((tmp_path / f"figures/{name}.svg").exists() for name in figures)
 
 
 def test_annotations_of_any_type_reach_the_page(two_classes, tmp_path):
@@ -132,10 +103,9 @@ def test_annotations_of_any_type_reach_the_page(two_classes, tmp_path):
     )
     save_study(replace(two_classes, markers=pd.concat([two_classes.markers, annotations], axis=1)), tmp_path)
     page = Page(tmp_path / "report.html")
-    assert page.rows[0][:6] == ["Rank", "Feature", "gene", "Label", "mz", "q\N{NON-BREAKING HYPHEN}value"]
-    assert page.rows[1][:5] == ["1", "plain", "=TP53;TP63", "7", "200.25"]
-    assert page.rows[2][2:5] == ["", "", ""]
-    assert "=TP53 (plain)" in page.drawn
+    assert ["=TP53", "plain", "discovery, panel, differs", "200.25"] in [[*row[:3], row[-1]] for row in page.rows]
+    assert "was chosen to tell case from control: =TP53." in page.prose
+    assert "=TP53" in page.drawn
     written = pd.read_csv(tmp_path / "markers.csv")
     assert written.loc[0, "gene"] == "'=TP53;TP63"
 
@@ -148,13 +118,13 @@ def assert_is_saved(study, folder):
 
 
 def test_a_figure_that_cannot_be_drawn_is_named_and_the_rest_is_saved(two_classes, tmp_path):
-    with pytest.warns(UserWarning, match="The figure panel-size-1 could not be drawn"):
+    with pytest.warns(UserWarning, match="The figure panel-size could not be drawn"):
         save_study(replace(two_classes, by_size=pd.DataFrame()), tmp_path)
     assert_is_saved(two_classes, tmp_path)
     prose = Page(tmp_path / "report.html").prose
-    assert "The figure panel-size-1 could not be drawn (KeyError" in prose
+    assert "The figure panel-size could not be drawn (KeyError" in prose
     assert not list(tmp_path.glob("figures/panel-size*"))
-    assert (tmp_path / "figures/baselines-1.pdf").exists()
+    assert (tmp_path / "figures/baselines.pdf").exists()
 
 
 def test_a_command_says_which_figures_are_missing(command, tmp_path, monkeypatch):
@@ -165,7 +135,7 @@ def test_a_command_says_which_figures_are_missing(command, tmp_path, monkeypatch
     noise(40).to_csv(tmp_path / "table.csv")
     quick = ("--folds", 2, "--repeats", 1, "--jobs", 1)
     status, _, messages = command("run", tmp_path / "table.csv", "--target", "plain", *quick, "--out", tmp_path)
-    failure = "The figure performance-1 could not be drawn (RuntimeError: no <b>font)."
+    failure = "The figure predicted-and-observed could not be drawn (RuntimeError: no <b>font)."
     assert status == 0
     assert failure in messages
     assert failure in Page(tmp_path / "report.html").prose
@@ -176,7 +146,7 @@ def test_a_page_that_cannot_be_made_gives_way_to_the_answer_and_its_warnings(two
     with pytest.warns(UserWarning, match="The report's page could not be made"):
         prose = Page(save_study(spoilt, tmp_path)).prose
     assert_is_saved(two_classes, tmp_path)
-    assert answer(two_classes)[0] in prose
+    assert answer(two_classes)["Panel"] in prose
     assert "Warning: Batch <b> follows the outcome. The report's page could not be made (UndefinedError" in prose
 
 
@@ -203,7 +173,7 @@ def test_the_page_and_summary_of_two_classes(two_classes, tmp_path):
     share = np.mean(two_classes.outcome.values)
     assert "was chosen to tell case from control: plain." in page.prose
     assert f"is for case, called when its probability is above its share of the samples, {share:.2f}." in page.prose
-    assert "Before you rely on this <b> was left out (--exclude). Markers" in page.prose
+    assert "Before you rely on this <b> was left out (--exclude). Data" in page.prose
     assert "The case is 'case' (--positive). A lesser finding." in page.prose
     assert {"1 − specificity", "Predicted probability", "case", "control"} <= set(page.drawn)
 
@@ -225,7 +195,7 @@ def test_the_page_and_summary_of_more_than_two_classes(tmp_path):
     assert "was chosen to predict 'stage': plain" in page.prose
     assert "Each score is the mean over the classes, each against the rest." in page.prose
     assert "Sensitivity is for" not in page.prose
-    curves = Page(tmp_path / "figures/performance-1.svg")
+    curves = Page(tmp_path / "figures/roc.svg")
     assert {"early", "middle", "late"} <= set(curves.drawn)
     assert json.loads((tmp_path / "summary.json").read_text())["positive"] is None
 
@@ -237,13 +207,13 @@ def test_the_page_and_summary_of_a_number_with_three_markers_that_act_together(t
     triple = study.interactions[0]._replace(features=("plain", "=1+1", "$x^$"))
     description = study.description | {"Classes": "numbers that were taken for classes"}
     page = Page(save_study(replace(study, interactions=[triple], description=description), tmp_path))
-    assert f"Markers of dose {description['Shape']} A panel of" in page.prose
-    assert "plain × =1+1 × $x^$: found in" in page.prose
-    assert "; =1+1 and plain act together." in answer(study)[0]
-    assert "The effect is the correlation with the outcome" in page.prose
+    assert f"Markers of dose {description['Shape']} Discoveries" in page.prose
+    assert "plain × =1+1 × $x^$, found in 2 of the 2 folds." in page.prose
+    assert "=1+1 and plain act together, found in 2 of the 2 folds." in answer(study)["Discoveries"]
+    assert "The effect is per unit of the outcome" in page.prose
     assert "best features by F test with ridge regression" in page.prose
     assert "AUC" not in page.prose
-    assert {"Observed dose", "Observed mean", "$x^$ low", "$x^$ high"} <= set(page.drawn)
+    assert {"Observed dose", "Mean observed dose", "$x^$ low", "$x^$ high"} <= set(page.drawn)
     summary = json.loads((tmp_path / "summary.json").read_text())
     assert (summary["classes"], summary["positive"]) == (None, None)
 
@@ -280,7 +250,7 @@ def test_the_page_shows_permutations_and_the_validation_cohort(checked, tmp_path
     assert {"Shuffles", "shuffled", "real"} <= set(page.drawn)
     assert ["With 95% intervals", "Cross-validation", "Validation cohort (30 samples)"] in page.rows
     assert ["AUC", formatting.ranged(checked.score), formatting.ranged(checked.validation.scores["AUC"])] in page.rows
-    assert "It was then applied once to 30 samples of a separate cohort" in page.prose
+    assert "The final model was then applied once to 30 samples of a separate cohort" in page.prose
 
 
 def test_a_validation_score_of_another_model_is_never_passed_off_as_the_panels(checked):
@@ -289,9 +259,9 @@ def test_a_validation_score_of_another_model_is_never_passed_off_as_the_panels(c
     assert "chosen again" not in page_without_figures(replace(checked, validation=same)).prose
     study = replace(checked, validation=same._replace(features=["$x^$"]))
     assert (
-        "in the validation cohort 0.80 (0.70 to 0.90), for a model chosen again among the features that both cohorts "
-        "share."
-    ) in answer(study)[1]
+        "In the validation cohort of 30 samples, a model chosen again among the features that both cohorts share "
+        "scored 0.80 (0.70 to 0.90)."
+    ) in answer(study)["Prediction"]
     assert "a second model was chosen again" in methods_paragraph(study)
     assert "That second model was applied once to 30 samples" in methods_paragraph(study)
     assert "its scores are not those of the saved model" in page_without_figures(study).prose
@@ -320,31 +290,45 @@ def with_gains(study, f_test, l1, forest=TIE):
         ((WIN, LOSS), "The best linear baseline (L1) scored 0.70: the panel did worse, by 0.10 (0.06 to 0.14)."),
         ((WIN, UNCLEAR), "the panel scored higher, but chance cannot be ruled out."),
         ((WIN, Interval(-0.15, -0.4, 0.1)), "the panel scored lower, but chance cannot be ruled out."),
-        ((WIN, TIE), "the panel does about as well."),
+        ((WIN, TIE), "the panel did about as well."),
+        ((TIE, TIE, WIN), "A random forest scored 0.90: the panel did better, by 0.10 (0.06 to 0.14)."),
         ((TIE, TIE, LOSS), "A random forest scored 0.90: the panel did worse, by 0.10 (0.06 to 0.14)."),
     ],
 )
 def test_each_verdict(two_classes, gains, verdict):
-    assert verdict in answer(with_gains(two_classes, *gains))[2]
+    assert verdict in answer(with_gains(two_classes, *gains))["Compared"]
 
 
 def test_each_baseline_is_judged_by_its_paired_interval(two_classes):
     rows = page_without_figures(with_gains(two_classes, WIN, UNCLEAR, LOSS)).rows
     verdicts = {row[0]: row[-1] for row in rows if row[0] in two_classes.baselines}
-    assert verdicts == {"F test": "this study wins", "L1": "no clear difference", "random forest": "the baseline wins"}
+    assert verdicts == {
+        "F test": "the panel did better",
+        "L1": "no clear difference",
+        "random forest": "the panel did worse",
+    }
 
 
 @pytest.mark.parametrize(("low", "ending"), [(0.51, "."), (0.5, ", which is not clearly better than chance.")])
 def test_a_score_must_exclude_chance(two_classes, low, ending):
-    sentence = answer(replace(two_classes, scores={"AUC": Interval(0.7, low, 0.9)}))[1]
-    assert sentence == f"On held-out samples the AUC was 0.70 (95% interval {low:.2f} to 0.90){ending}"
+    sentence = answer(replace(two_classes, scores={"AUC": Interval(0.7, low, 0.9)}))["Prediction"]
+    assert sentence.startswith(
+        f"On held-out samples the procedure's AUC was 0.70 (95% interval {low:.2f} to 0.90){ending}"
+    )
+
+
+@pytest.mark.parametrize("stability", [0.2, 0.8])
+def test_the_score_is_the_procedures_and_low_stability_stands_beside_it(two_classes, stability):
+    paragraph = answer(replace(two_classes, stability=stability))["Prediction"]
+    assert "not a test of the one listed" in paragraph
+    assert ("Their panels differed much (stability 0.20)" in paragraph) == (stability == 0.2)
 
 
 def test_a_study_that_finds_nothing_still_has_its_page(tmp_path):
     X = noise(40)
     page = Page(save_study(study_of(Cohort(X.drop(columns="plain"), X["plain"])), tmp_path))
     assert "Nothing was found: none of the 4 features helps to predict 'plain'" in page.prose
-    assert "These came nearest, and may well be chance." in page.prose
+    assert "The panel is empty" in page.prose
     assert "it has 0 features and is empty" in page.prose
     assert not list(tmp_path.glob("figures/marker-*"))
 
@@ -352,19 +336,18 @@ def test_a_study_that_finds_nothing_still_has_its_page(tmp_path):
 @pytest.mark.parametrize(
     ("discoveries", "said"),
     [
-        ([], "No single feature is a discovery at a false discovery rate of 0.1: the panel is a signature"),
+        ([], "None of them is a discovery: the panel is a signature"),
         (
             ["a"],
-            "1 of the panel is a discovery at a false discovery rate of 0.1. The rest of it was chosen for prediction",
+            "1 of them is a discovery; the rest help to predict",
         ),
-        (["b", "a"], "All of the panel are discoveries at a false discovery rate of 0.1."),
-        (["a", "b", "c"], "The panel does without 1 more discovery."),
-        (["c", "d"], "None of the panel are discoveries"),
+        (["b", "a"], "All of them are discoveries."),
+        (["c", "d"], "None of them is a discovery"),
     ],
 )
 def test_the_answer_says_where_the_panel_and_the_discoveries_differ(two_classes, discoveries, said):
     study = replace(two_classes, model=replace(two_classes.model, panel=["a", "b"]), discoveries=discoveries)
-    assert said in answer(study)[0]
+    assert said in answer(study)["Panel"]
 
 
 def test_the_page_shows_what_each_size_costs(two_classes):
@@ -381,12 +364,13 @@ def test_the_methods_paragraph_says_what_was_done(two_classes):
     for phrase in [
         "We analysed 60 samples from 45 subjects, with 5 features.",
         "stratified 4-fold cross-validation (3 repeats)",
-        "at a false discovery rate of 0.1.",
+        "at a false discovery rate of 0.1 (Benjamini and Hochberg 1995)",
+        "by a moderated t test in a linear model (Smyth 2004)",
         "The panel was chosen by forward selection",
         "It took features while each added about 0.0007 to the expected AUC, up to 1.",
         "The AUC was 0.80 (95% interval 0.70 to 0.90)",
         "it has 1 feature and is ",
-        "; seed 7.",
+        "with the random seed 7.",
     ]:
         assert phrase in paragraph
     assert not [word for word in ("spectrum", "permutation", "separate cohort", "Added to") if word in paragraph]
@@ -402,9 +386,9 @@ def test_numbers_keep_the_digits_that_matter(value, text):
     assert formatting.number(value) == text
 
 
-@pytest.mark.parametrize(("value", "text"), [(1e-9, "< 0.0001"), (0.0996, "0.1"), (0.1004, "> 0.1"), (0.234, "0.23")])
+@pytest.mark.parametrize(("value", "text"), [(1e-9, "1.0e-9"), (0.0996, "0.1"), (0.1004, "0.1004"), (0.234, "0.23")])
 def test_a_q_value_is_never_rounded_into_the_selection(value, text):
-    assert formatting.q_value(value, rate=0.1) == text
+    assert formatting.probability(value, rate=0.1) == text
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ main(sys.argv[1:])
 def publish(claimed, text, markers=1):
     """Stand-ins for a study's files, which all hold `text`."""
     draft = claimed.start_draft()
-    figures = [f"figures/marker-{number + 1}.svg" for number in range(markers)]
+    figures = [f"figures/interaction-{number + 1}.svg" for number in range(markers)]
     for name in *(set(ENTRIES) - {"figures", "summary.json"}), *figures:
         (draft / name).write_text(text)
     claimed.publish(SUMMARY | {"answer": [text]})

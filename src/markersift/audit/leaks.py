@@ -1,6 +1,7 @@
 """The audit of columns: those that give the outcome away without measuring anything."""
 
 from collections.abc import Collection
+from math import comb
 
 import numpy as np
 import pandas as pd
@@ -100,6 +101,12 @@ def _leaks(
     return {X.columns[position]: reason for position, reason in reasons.items()}
 
 
+def _separation_is_rare(design: Design, features: int) -> bool:
+    """Whether chance would be expected to separate the classes in no feature. Four against four, it does in 1 of 35."""
+    sizes = np.bincount(design.outcome.levels.codes)
+    return len(sizes) < 2 or comb(len(design), int(sizes.min())) > 2 * features
+
+
 def audit_features(
     X: pd.DataFrame, design: Design, keep: Collection[str], is_export: bool
 ) -> tuple[NDArray, list[Finding]]:
@@ -115,7 +122,7 @@ def audit_features(
         text = f"Kept out of the features, because {reason}: {examples(names, _MOST_NAMED)}."
         findings.append(Finding(Notice(text, "keep", names), True))
     kept = ~X.columns.isin(list(leaks))
-    if (flagged := kept & (associations >= _NEARLY_PERFECT)).any():
+    if (flagged := kept & (associations >= _NEARLY_PERFECT)).any() and _separation_is_rare(design, X.shape[1]):
         text = f"{examples(X.columns[flagged])}: each follows the outcome almost perfectly on its own."
         findings.append(Finding(f"{text} They were kept; check that they are measurements made blind to it.", True))
     if (flagged := kept & one_sided).any():

@@ -1,7 +1,15 @@
 """Descriptions of the features, such as their genes."""
 
+import re
+
 import pandas as pd
 from pandas.api.types import infer_dtype
+
+GENE_NAMES = re.compile(r"genes?([ _.]?(names?|symbols?))?|symbol", re.I)
+FEATURE_NAMES = re.compile(
+    rf"{GENE_NAMES.pattern}|compound|metabolite|biochemical|assay|label|(compound|metabolite|protein)[ _.]?name", re.I
+)
+"""The headings under which an annotation is what a biologist would call the feature."""
 
 
 def plain_annotations(annotations: pd.DataFrame) -> pd.DataFrame:

@@ -51,8 +51,8 @@ def peak_headings(headings: Iterable[str]) -> tuple[str, str] | None:
     return None if mz is None or time is None else (mz, time)
 
 
-def identities_from_annotations(features: Sequence[str], annotations: pd.DataFrame) -> list[Identity | None]:
-    """For each feature that is only numbered, the m/z and retention time in its row. Empty without such columns."""
+def ions_in(annotations: pd.DataFrame) -> list[Identity | None]:
+    """The m/z and retention time in each row. Empty without such columns."""
     annotations = annotations.rename(columns=str)
     headings = peak_headings(annotations.columns)
     if headings is None:
@@ -63,5 +63,10 @@ def identities_from_annotations(features: Sequence[str], annotations: pd.DataFra
         times = times / SECONDS_IN_A_MINUTE
     elif not (unit and unit["minutes"]):
         times = in_minutes(times)
-    is_numbered = [bool(NUMBERED_FEATURE.fullmatch(name)) for name in features]
-    return peak_identities(np.where(is_numbered, mz, np.nan), times)
+    return peak_identities(mz, times)
+
+
+def identities_from_annotations(features: Sequence[str], annotations: pd.DataFrame) -> list[Identity | None]:
+    """`ions_in` the annotations, for the features that are only numbered. A name is otherwise identity enough."""
+    pairs = zip(features, ions_in(annotations), strict=False)
+    return [ion if NUMBERED_FEATURE.fullmatch(name) else None for name, ion in pairs]

@@ -27,6 +27,7 @@ from markersift.io.side_tables import (
     read_sample_sheets,
     sample_sheets_among,
     with_annotations,
+    with_names_from_workbook,
     with_sample_sheet,
 )
 from markersift.io.spectra.collection import read_spectra
@@ -95,6 +96,10 @@ def read_cohort(
         context.note("Spectra of one spot count as one subject.", "groups", "spot")
     if options.annotations is not None:
         table = with_annotations(table, options.annotations, context)
+    elif len(sources) == 1 and isinstance(sources[0], Path) and expected is None:
+        guessed_sheets = (str(notice.value) for notice in context.notices if notice.option == "sheet")
+        if sheet := next(guessed_sheets, options.sheet):
+            table = with_names_from_workbook(table, sources[0], sheet, context)
     cohort = _cohort_by_folders(table, context) or cohort_of(table, context)
     return with_event(cohort, options.event) if options.event else cohort
 

@@ -1,6 +1,7 @@
 """Tables that come with the data: sample sheets, which describe its samples, and annotations of its features."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -8,11 +9,14 @@ from typing import NamedTuple
 import pandas as pd
 
 from markersift.errors import InputError
+from markersift.io.annotations import FEATURE_NAMES
 from markersift.io.context import ReadContext
 from markersift.io.failures import naming_file
 from markersift.io.formats.frames import read_frame
 from markersift.io.formats.grids import read_grid
 from markersift.io.formats.sources import Source, open_source
+from markersift.io.formats.workbooks import sheet_names
+from markersift.io.identities import NUMBERED_FEATURE
 from markersift.io.names import unique
 from markersift.io.options import PathOrFrame, ReadOptions
 from markersift.io.table import Table, TextColumns
@@ -35,9 +39,13 @@ class SideTable(NamedTuple):
         return Path(self.path).name
 
 
-def _read_side_table(source: "PathOrFrame | Source", path: str, options: ReadOptions) -> SideTable:
+def _read_side_table(
+    source: "PathOrFrame | Source", path: str, options: ReadOptions, sheet: str | None = None
+) -> SideTable:
     # The options on layout were given for the data. Only the names of columns help here.
-    context = ReadContext(ReadOptions(target=options.target, groups=options.groups, set_aside=options.set_aside))
+    context = ReadContext(
+        ReadOptions(target=options.target, groups=options.groups, set_aside=options.set_aside, sheet=sheet)
+    )
     with naming_file(path):
         if isinstance(source, pd.DataFrame):
             grid = read_frame(source, context)
@@ -110,3 +118,21 @@ def with_annotations(table: Table, source: PathOrFrame, context: ReadContext) ->
     added = frame.drop_duplicates(key).set_index(key).reindex(table.features).reset_index(drop=True)
     own = table.annotations.drop(columns=added.columns, errors="ignore")
     return replace(table, annotations=pd.concat([own, added], axis=1))
+
+
+def with_names_from_workbook(table: Table, path: Path, data_sheet: str, context: ReadContext) -> Table:
+    """Where features are only numbered, add the names that another sheet of their workbook gives them."""
+    if 2 * sum(bool(NUMBERED_FEATURE.fullmatch(name)) for name in table.features) <= len(table.features):
+        return table
+    source = open_source(path)
+    for sheet in sheet_names(source):
+        if sheet != data_sheet:
+            with suppress(InputError):  # A sheet of notes need not be a table.
+                frame = pd.DataFrame(_read_side_table(source, str(path), ReadOptions(), sheet).columns)
+                names = [name for name in frame if FEATURE_NAMES.fullmatch(name) and name not in table.annotations]
+                keys = [name for name in frame if 2 * frame[name].isin(table.features).sum() > len(table.features)]
+                if names and keys:
+                    context.note(f"Took the features' names from the sheet '{sheet}'.", "annotations")
+                    added = frame.drop_duplicates(keys[0]).set_index(keys[0], drop=False).reindex(table.features)[names]
+                    return replace(table, annotations=table.annotations.join(added.reset_index(drop=True)))
+    return table

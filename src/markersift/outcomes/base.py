@@ -183,8 +183,8 @@ class Outcome(ABC):
         Columns with the same label in `families` are on one scale.
         """
         contrasts = np.array([comparison.contrast for comparison in self.comparisons()])
-        tested = units.means(self.tested_terms())
-        return moderated_tests(units.means(X), tested, contrasts, units.means(fixed), units.strata, families)
+        X, fixed = units.averaged(X, fixed)
+        return moderated_tests(X, units.means(self.tested_terms()), contrasts, fixed, units.strata, families)
 
     def ratios(self, Z: NDArray, fixed: NDArray, subjects: int) -> pd.DataFrame | None:
         """Where the field expects them, each column's ratio for a standard deviation beside the `fixed` terms."""

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-# Where this share of the outcome's variance lies within subjects, comparing within them loses less than averaging.
+# Where this share of a term's variance lies within subjects, comparing within them loses less than averaging.
 _MOSTLY_WITHIN = 0.5
 
 
@@ -54,6 +54,23 @@ class Units(NamedTuple):
         if len(self.strata) == len(X):
             return X[self.first_rows] if (np.diff(self.of_samples) < 0).any() else X
         return pd.DataFrame(X, dtype=float).groupby(self.of_samples).mean().to_numpy()
+
+    def averaged(self, X: NDArray, fixed: NDArray) -> tuple[NDArray, NDArray]:
+        """Each unit's mean of X (samples, columns), and of those `fixed` terms that must still be allowed for.
+
+        An effect that a unit's replicates show among themselves, as of the batches that they were spread over, is
+        taken out first. It would otherwise cost the few units a degree of freedom.
+        """
+        if len(self.strata) == len(X) or not fixed.shape[1]:
+            return self.means(X), self.means(fixed)
+        within = fixed - self.means(fixed)[self.of_samples]
+        shares, directions = np.linalg.eigh(within.T @ within / len(X))
+        is_shown = shares >= _MOSTLY_WITHIN
+        shown = within @ directions[:, is_shown]
+        deviations = X - self.means(X)[self.of_samples]
+        squares = np.square(shown).T @ ~np.isnan(X)
+        slopes = shown.T @ np.nan_to_num(deviations) / np.where(squares > 0, squares, 1)
+        return self.means(X - fixed @ directions[:, is_shown] @ slopes), self.means(fixed @ directions[:, ~is_shown])
 
 
 def units_of(terms: NDArray, subjects: NDArray, may_pair: bool = True) -> Units:

@@ -21,8 +21,8 @@ from markersift.prose import examples
 from markersift.stats.association import correlations
 from markersift.stats.intervals import Interval
 
-# A bias matters from this share of the errors' spread on. It then adds a quarter to the squared error.
-_LARGE_BIAS = 0.5
+# A bias matters from this share of the errors' spread on. It then adds half to the squared error.
+_LARGE_BIAS = 0.7
 # One sample alone has no spread to explain.
 _FEWEST_SUBJECTS_A_FOLD = 2
 

@@ -53,11 +53,12 @@ def _guessed(classes: NDArray, shares: NDArray) -> tuple[int, str]:
     if classes.dtype.kind != "U":
         return 1, "it is the higher"
     first, second = (_WORD_BOUNDARY.sub(" ", name).casefold().strip() for name in classes)
-    leanings, reasons = zip(_leaning(first, second), _leaning(second, first), strict=True)
+    readings = [_leaning(first, second), _leaning(second, first)]
+    leanings = [leaning for leaning, _ in readings]
     if leanings[0] != leanings[1]:
         case = int(leanings[1] > leanings[0])
         telling = 1 - case if leanings[1 - case] < 0 else case
-        return case, f"'{classes[telling]}' {reasons[telling]}"
+        return case, f"'{classes[telling]}' {readings[telling][1]}"
     if shares[0] == shares[1]:
         return 1, "it comes later in the alphabet"
     return int(shares.argmin()), "it is the rarer"

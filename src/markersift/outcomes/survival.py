@@ -198,14 +198,15 @@ class Survival(Outcome):
 
         The estimate is Peto's, one Newton step from zero. Of a subject's several times, the first sample's counts.
         """
-        X = units.means(X)
+        X, fixed = units.averaged(X, fixed)
         deviations = np.nanstd(X, 0)
         Z = np.nan_to_num((X - np.nanmean(X, 0)) / np.where(deviations > 0, deviations, 1))
-        scores, variances = cox_scores(Z, units.means(fixed), self.take(units.first_rows).risk_sets, _SLIGHT_PENALTY)
+        scores, variances = cox_scores(Z, fixed, self.take(units.first_rows).risk_sets, _SLIGHT_PENALTY)
         variances[variances <= 0] = np.nan
         p_values = chdtrc(1, scores**2 / variances)
         margins = NORMAL_QUANTILE / np.sqrt(variances)
-        return FeatureTests(p_values, (scores / variances)[None], margins[None], p_values[None], np.ones(len(scores)))
+        ones = np.ones(len(scores))
+        return FeatureTests(p_values, (scores / variances)[None], margins[None], p_values[None], ones, len(X) * ones)
 
     def ratios(self, Z: NDArray, fixed: NDArray, subjects: int) -> pd.DataFrame:
         """Hazard ratios, with a test that each stays the same over time. Replicates widen the intervals."""

@@ -11,9 +11,9 @@ from markersift.study.recipe import DIFFERENCE_RATE
 from markersift.study.result import Ranking
 
 _MULTIPLES = (1, 2, 4)
-# A product of two normal features correlates with classes at 0.64 at most, and its tails are long. Past this
+# A product of two normal features correlates with classes at about 0.6 at most, and its tails are long. Past this
 # correlation, then, next to no pair would do.
-_MOST_PAIR_CORRELATION = 0.6
+_MOST_PAIR_CORRELATION = 0.5
 
 
 class Detectable(NamedTuple):

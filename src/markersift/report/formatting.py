@@ -43,7 +43,7 @@ def signed(value: float) -> str:
     """An effect with its sign and two digits that matter. Nothing where there is none."""
     if isnan(value):
         return ""
-    return with_minus(f"{value:+.2f}" if abs(value) >= _NEAR else f"{value:+.2g}")
+    return with_minus(f"{value:+.2f}" if abs(value) >= _NEAR else f"{value:+.2g}").replace("e−0", "e−")
 
 
 def probability(value: float, rate: float | None = None) -> str:

@@ -129,7 +129,7 @@ def _score_figures(study: Study, kind: Kind, names: Labels) -> Iterator[PlannedF
     )
     yield PlannedFigure(kind.performance_name, partial(kind.performance, study), kind.performance_caption)
     if study.folds["panel_size"].any():  # Empty panels predict the same for every sample.
-        caption = "Calibration: points on the diagonal mean that predictions can be taken at face value."
+        caption = "Points on the diagonal mean that predictions can be taken at face value. Any bars are 95% intervals."
         yield PlannedFigure("calibration", partial(kind.calibration, study), caption)
         if kind.positive() is not None:
             prevalence = next(iter(study.settings["prevalence"]), study.model.shares[1])

@@ -4,11 +4,9 @@ import re
 
 import pandas as pd
 
+from markersift.io.annotations import FEATURE_NAMES, GENE_NAMES
 from markersift.study.result import Ranking
 
-# Headings of annotations that name a feature, from the most wanted down.
-_GENE = re.compile(r"genes?([ _.]?(names?|symbols?))?|symbol", re.I)
-_OTHER_NAME = re.compile(r"compound|metabolite|biochemical|assay|label|(compound|metabolite|protein)[ _.]?name", re.I)
 _NO_NAME = re.compile(r"(unknown|unidentified|na|nan|null|none|-)?", re.I)
 _IN_A_LIST = re.compile(r"(.*) (\([^()]*\))")
 
@@ -19,11 +17,11 @@ class Labels:
     def __init__(self, study: Ranking) -> None:
         markers = study.markers.set_index("feature")
         names = pd.Series("", markers.index, dtype=object)
-        for heading in _GENE, _OTHER_NAME:
+        for heading in GENE_NAMES, FEATURE_NAMES:
             for column in filter(heading.fullmatch, markers.columns):
                 texts = markers[column].astype(object).where(markers[column].notna(), "")
                 if pd.api.types.infer_dtype(texts) == "string":
-                    texts = texts.str.partition(";")[0].str.strip() if heading is _GENE else texts.str.strip()
+                    texts = texts.str.partition(";")[0].str.strip() if heading is GENE_NAMES else texts.str.strip()
                     names = names.mask(names.eq("") & ~texts.str.fullmatch(_NO_NAME), texts)
         own = markers.index.to_series()
         names = names.mask(names.eq(""), own)
@@ -43,11 +41,13 @@ class Labels:
         return "; ".join(f"{self[match[1]]} {match[2]}" if match else item for item, match in matches)
 
 
-def unit_of(study: Ranking) -> str:
-    """What the values are, as an axis would say it."""
-    if study.bin_ppm is not None:
-        return "Peak intensity"
-    return study.settings["quantity"] or "Value"
+def scale_of(study: Ranking, feature: str) -> str:
+    """What a feature's prepared values are, as an axis would say it."""
+    unit = "peak intensity" if study.bin_ppm is not None else study.settings["quantity"] or "value"
+    about = study.quality.features.loc[feature]
+    if about["logged"]:
+        return f"log₂ {unit}"
+    return f"{unit} (a logarithm, as given)" if about["is_logarithm"] and not study.settings["quantity"] else unit
 
 
 def leading_features(study: Ranking, most: int) -> list[str]:

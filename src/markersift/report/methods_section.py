@@ -14,7 +14,7 @@ from markersift.study.result import Ranking, Study
 _STANDARD_TERMS = {
     r"^(In '.*'): (\w)": lambda match: f"{match[1]}, we {match[2].lower()}",
     r"^(?!In ')\w": lambda match: f"We {match[0].lower()}",
-    "took logarithms": "took base-2 logarithms",
+    r"took (logarithms of .*)\.": r"took base-2 \1, with a floor for any zeros.",
     "held in": "winsorised",
     "mostly missing": "missing in over half of every class",
     "a low value": "the expected value below the limit, under a censored normal distribution",

@@ -92,6 +92,7 @@ def _template(name: str) -> Template:
         "number": formatting.number,
         "percent": formatting.percent,
         "ranged": formatting.ranged,
+        "rows": tables.rows_of,
         "spans": _spans,
     }
     return environment.get_template(name)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from markersift.report.formatting import percent, probability, ranged, signed
+from markersift.report.formatting import listed, percent, probability, ranged, signed
 from markersift.report.kinds import kind_of
 from markersift.report.labels import Labels
 from markersift.stats.intervals import Interval
@@ -59,7 +59,8 @@ def with_effects(study: Ranking) -> pd.DataFrame:
 
 def _effect_column(markers: pd.DataFrame, study: Ranking) -> Column:
     if markers["log2_fold_change"].notna().mean() > 1 / 2:
-        return Column("On its own", "log₂ fold change", markers["log2_fold_change"].map(signed).tolist())
+        per = "" if study.outcome.comparisons()[0].sides else f" {study.outcome.comparisons()[0].name}"
+        return Column("On its own", f"log₂ fold change{per}", markers["log2_fold_change"].map(signed).tolist())
     heading = "Difference" if study.outcome.has_fold_changes else "Log hazard ratio"
     return Column("On its own", heading, markers["difference"].map(signed).tolist())
 
@@ -76,6 +77,11 @@ def _name_columns(markers: pd.DataFrame, names: Labels) -> list[Column]:
     labels = names.of(features)
     identifiers = [feature if feature not in label else "" for feature, label in zip(features, labels, strict=True)]
     return [Column("", "Feature", labels, is_number=False), Column("", "Identifier", identifiers, is_number=False)]
+
+
+def rows_of(columns: list[Column], start: int, stop: int | None = None) -> list[Column]:
+    """A part of a table."""
+    return [column._replace(cells=column.cells[start:stop]) for column in columns]
 
 
 def _filled(columns: list[Column]) -> list[Column]:
@@ -125,13 +131,13 @@ def discovery_table(study: Ranking, names: Labels) -> list[Column]:
     fdr = study.settings["fdr"]
 
     def by_feature(heading: str, lists: dict[str, list[str]]) -> Column:
-        return Column("", heading, [", ".join(dict.fromkeys(lists.get(one, ()))) for one in markers.index], False)
+        return Column("", heading, [listed(list(dict.fromkeys(lists.get(one, ())))) for one in markers.index], False)
 
     columns = [
         *_name_columns(markers, names),
         Column("", "q", [probability(q, fdr) for q in markers["q_value"]]),
         *(column._replace(group="") for column in _own_columns(markers, study)),
-        by_feature("Or the true marker is one of", others),
+        by_feature("Others in its set", others),
         Column("", "Looks like the same compound", markers["same_compound"].map(names.within).tolist(), False),
         by_feature("Acts together with", partners),
     ]

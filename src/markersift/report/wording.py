@@ -70,8 +70,8 @@ def _discoveries(study: Ranking, names: Labels) -> list[str]:
     if not study.discoveries:
         return [f"The search names no feature as carrying the outcome{_beyond(study)} {rate}."]
     count = len(study.discoveries)
-    carry = "carries the outcome" if count == 1 else "each carry a part of the outcome that the others do not"
-    sentences = [f"{counted(count, 'feature')} {carry}{_beyond(study)} {rate}: {listed(names.of(study.discoveries))}."]
+    named = f"The search names {counted(count, 'feature')} as carrying the outcome{_beyond(study)} {rate}"
+    sentences = [f"{named}: {listed(names.of(study.discoveries))}."]
     if shared := sum(len(members) > 1 for members in study.marker_sets or ()):
         which = "It" if count == 1 else f"{shared} of them"
         sentences.append(f"{which} cannot be told apart from other features, one of which may be the true marker.")

@@ -21,7 +21,7 @@ _ESTIMABLE = 1e-5
 _LEAST_VARIANCE_SHARE = 1e-5
 # With fewer prior degrees of freedom, variances span so many powers of ten that the features have different units.
 # Moderating would then drown one with small units. limma has no such rule.
-_LEAST_PRIOR_DF = 1
+_LEAST_PRIOR_DF = 0.5
 # Only saves memory: about so many numbers are held for one run of features.
 _BLOCK_VALUES = 2_000_000
 
@@ -35,8 +35,8 @@ class FeatureTests(NamedTuple):
         Of any effect of the outcome.
     estimates, margins, p_values : ndarray of shape (contrasts, features)
         An estimate's 95% interval reaches its margin to either side.
-    deviations : ndarray of shape (features,)
-        The standard deviation that the model leaves.
+    deviations, df : ndarray of shape (features,)
+        The standard deviation that the model leaves, and its degrees of freedom.
     """
 
     p_overall: NDArray
@@ -44,6 +44,7 @@ class FeatureTests(NamedTuple):
     margins: NDArray
     p_values: NDArray
     deviations: NDArray
+    df: NDArray
 
 
 class _Fits(NamedTuple):
@@ -185,4 +186,5 @@ def moderated_tests(
             stdtrit(distinct_df, UPPER_QUANTILE)[df_positions] * standard_errors,
             2 * stdtr(df, -np.abs(fits.estimates / standard_errors)),
             np.sqrt(variances),
+            df,
         )

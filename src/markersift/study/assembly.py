@@ -10,9 +10,9 @@ from markersift.adjustment import fixed_terms
 from markersift.model.inputs import Inputs
 from markersift.preprocess.step import Stage
 from markersift.stats.resampling import nogueira_stability, selection_frequencies
-from markersift.study import panel_effects
 from markersift.study.describing.assembly import describe_fit
 from markersift.study.evaluation import Evaluation
+from markersift.study.panel_effects import panel_effects
 from markersift.study.procedure.fitting import FittedPanel
 from markersift.study.resampling.fold_result import FoldResult
 from markersift.study.result import Interaction, KnownMarker, Permutations, SettingsUsed, Study
@@ -63,11 +63,12 @@ def assemble(
     markers["frequency"] = frequencies[features.names.get_indexer(markers["feature"])]
     # A coefficient is for the same comparison as the fold change beside it.
     by_name = {comparison.name: comparison.on_outputs for comparison in outcome.comparisons()}
-    slopes = panel_effects.slopes(final.panel.predictor, Z)
-    on_outputs = np.reshape([by_name[name] for name in markers["comparison"][: len(columns)]], slopes.shape)
-    markers.loc[markers["selected"], "coefficient"] = (slopes * on_outputs).sum(1)
-
+    on_outputs = np.array([by_name[name] for name in markers["comparison"][: len(columns)]])
+    on_outputs = on_outputs.reshape(len(columns), len(model.null_prediction))
     scaling = preparation.scaling().iloc[columns].set_axis(model.panel)
+    coefficients, shapes = panel_effects(final.panel.predictor, Z, on_outputs, scaling)
+    markers.loc[markers["selected"], "coefficient"] = coefficients
+
     ratios = outcome.ratios(Z, fixed_terms(design), design.n_subjects)
     all_features = evaluation.all_features()
     held_out = evaluation.held_out()
@@ -84,7 +85,7 @@ def assemble(
         stability=nogueira_stability(panels, len(features.names)),
         model=model,
         scaling=scaling,
-        shapes=panel_effects.shapes(final.panel.predictor, Z, on_outputs, scaling),
+        shapes=shapes,
         all_features=all_features.score,
         gain_over_all_features=all_features.gain,
         all_features_model=training.model(preparation, final.all_features, features, inputs),

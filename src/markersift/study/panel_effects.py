@@ -6,47 +6,55 @@ from numpy.typing import NDArray
 
 from markersift.model.predictor import Predictor
 
-# A shape is drawn through so many points, between these quantiles, where there are samples to support it.
-_SHAPE_POINTS = 25
-_SHAPE_RANGE = (0.025, 0.975)
+# A feature is moved through these quantiles of its values, where there are samples to support the model.
+_QUANTILES = np.linspace(0.02, 0.98, 25)
 # Only saves time: so many evenly spread samples give a mean, and a few of those show how samples differ.
-_MOST_SAMPLES = 200
+_MOST_SAMPLES = 100
 _SINGLE_CURVES = 12
 _MOST_SHAPES = 12
 
 
-def _some(Z: NDArray) -> NDArray:
-    return Z[:: len(Z) // _MOST_SAMPLES + 1]
+def _curves(predictor: Predictor, Z: NDArray, position: int, on_outputs: NDArray) -> tuple[NDArray, NDArray]:
+    """Values of one input, and each sample's centred output at them while its others stay, as (values, samples)."""
+    values = np.quantile(Z[:, position], _QUANTILES)
+    some = Z[:: len(Z) // _MOST_SAMPLES + 1]
+    moved = np.tile(some, (len(values), 1))
+    moved[:, position] = values.repeat(len(some))
+    curves = (predictor.outputs(moved) @ on_outputs).reshape(len(values), -1)
+    return values, curves - curves.mean(0)
 
 
-def slopes(predictor: Predictor, Z: NDArray) -> NDArray:
-    """How the outputs change with a standard deviation of each input Z (samples, inputs), as (inputs, outputs).
+def panel_effects(
+    predictor: Predictor, Z: NDArray, on_outputs: NDArray, scaling: pd.DataFrame
+) -> tuple[NDArray, dict[str, pd.DataFrame]]:
+    """Each input's coefficient for a standard deviation and, for a network's best inputs, their shapes.
 
-    For a linear model those are its weights. For a network they are means over the samples.
+    A network's coefficient is the slope of the line that best fits the input's partial dependence.
+
+    Parameters
+    ----------
+    Z : ndarray of shape (samples, inputs)
+    on_outputs : ndarray of shape (inputs, outputs)
+        For each input, the weights of the outputs that it is judged by.
+    scaling : DataFrame
+        As a study's.
+
+    Returns
+    -------
+    ndarray of shape (inputs,)
+    dict of DataFrame
+        Each is indexed by the prepared value. It has the partial dependence as `mean`, then single samples' curves.
     """
     if predictor.kind != "network":
-        return predictor.weights
-    Z = _some(Z)
-    steps = np.eye(Z.shape[1]) / 2
-    return np.array([(predictor.outputs(Z + step) - predictor.outputs(Z - step)).mean(0) for step in steps])
-
-
-def shapes(predictor: Predictor, Z: NDArray, on_outputs: NDArray, scaling: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """For a network's best inputs, how an output follows each while the others stay as they are.
-
-    `on_outputs`, of shape (inputs, outputs), weights the outputs for each input. A frame is indexed by the prepared
-    value. It has the partial dependence as `mean`, and then a few single samples' curves, all centred.
-    """
-    if predictor.kind != "network":
-        return {}
-    some = _some(Z)
-    found = {}
-    for position, (name, scale) in enumerate(scaling.head(_MOST_SHAPES).iterrows()):
-        grid = np.linspace(*np.quantile(Z[:, position], _SHAPE_RANGE), _SHAPE_POINTS)
-        moved = np.tile(some, (len(grid), 1))
-        moved[:, position] = grid.repeat(len(some))
-        curves = (predictor.outputs(moved) @ on_outputs[position]).reshape(len(grid), -1)
-        curves -= curves.mean(0)
-        single = {f"sample {row}": curves[:, row] for row in range(0, len(some), len(some) // _SINGLE_CURVES + 1)}
-        found[str(name)] = pd.DataFrame({"mean": curves.mean(1)} | single, grid * scale["spread"] + scale["centre"])
-    return found
+        return (predictor.weights * on_outputs).sum(1), {}
+    coefficients = np.zeros(Z.shape[1])
+    shapes = {}
+    for position, (name, scale) in enumerate(scaling.iterrows()):
+        values, curves = _curves(predictor, Z, position, on_outputs[position])
+        if np.ptp(values):
+            coefficients[position] = np.polyfit(values, curves.mean(1), 1)[0]
+        if position < _MOST_SHAPES:
+            shape = pd.DataFrame(curves[:, :: curves.shape[1] // _SINGLE_CURVES + 1]).add_prefix("sample ")
+            shape.insert(0, "mean", curves.mean(1))
+            shapes[str(name)] = shape.set_axis(values * scale["spread"] + scale["centre"])
+    return coefficients, shapes

@@ -30,8 +30,10 @@ class Differences(NamedTuple):
     table : DataFrame
         A row for each `feature` and `comparison`: the `difference` on the prepared scale with its 95% interval, `low`
         and `high`, the residual standard `deviation`, the `log2_fold_change`, `p`, `q` and the `auc`.
-    units, df : int
-        How many observations there were once replicates were averaged, and the degrees of freedom that they left.
+    units : int
+        How many observations there were once replicates were averaged.
+    df : float
+        A typical test's degrees of freedom, with those that it borrowed from the other features.
     is_paired : bool
         Whether each subject had its own intercept.
     given_as_logarithms : int
@@ -40,7 +42,7 @@ class Differences(NamedTuple):
 
     table: pd.DataFrame
     units: int
-    df: int
+    df: float
     is_paired: bool
     given_as_logarithms: int
 
@@ -54,7 +56,7 @@ class Quality(NamedTuple):
         A row for each sample, and then for each pooled QC: its design, how many features it had as read and once
         low values were `filled`, the quartiles of its deviations before and after preparation, and its components.
     features : DataFrame
-        A row for each prepared feature: its median `level`, the share `missing`, and its spread among any QCs.
+        A row for each prepared feature: its median measured `level`, the share `missing`, and its spread among any QCs.
     explained : list of float
         Each principal component's share of the variance.
     is_in_log2 : bool

@@ -1,10 +1,12 @@
 """`run` and `demo`: from a cohort to a folder of results."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from markersift.errors import InputError
 from markersift.io.cohort import Cohort
+from markersift.io.names import find
 from markersift.io.options import ReadOptions
 from markersift.notices import Notify
 from markersift.progress import Progress
@@ -21,6 +23,13 @@ _DEMO_FOLDER = "markersift-demo"
 _DEMO_SEED = 2
 # Enough for a fair picture, in under a minute.
 _DEMO_REPEATS = 2
+
+
+def _keeping(known_marker: str | None, options: ReadOptions) -> ReadOptions:
+    """A known marker that is excluded from the features is still read, to compare the panel with."""
+    if known_marker is None or find(known_marker, list(options.exclude)) is None:
+        return options
+    return replace(options, set_aside=(*options.set_aside, known_marker))
 
 
 def _study_into(
@@ -73,7 +82,7 @@ def study_data(
     if output.out is None:
         raise InputError("Name a folder for the results with --out.", option="out")
     with claim_folder(output.out, output.overwrite) as folder:
-        cohort = read_training(data, options, settings)
+        cohort = read_training(data, _keeping(settings.known_marker, options), settings)
         for notice in cohort.notices:
             notify(notice)
         settings = with_task_settled(settings, cohort, options)

@@ -55,6 +55,12 @@ def read_workbook(source: Source, context: ReadContext) -> Grid:
     return grid
 
 
+def sheet_names(source: Source) -> list[str]:
+    """The names of a workbook's sheets."""
+    with source.open() as stream, library_errors():
+        return CalamineWorkbook.from_filelike(stream).sheet_names
+
+
 def _worksheet_called(wanted: str, names: list[str]) -> str:
     position = find(wanted, names)
     if position is not None:

@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from markersift.report.figures.groups import shown_rows
@@ -16,7 +17,6 @@ from markersift.report.figures.style import (
     PAGE_WIDTH,
     TITLE_FONT,
     canvas,
-    choose_scale,
     dots_for,
     grid_of,
     literal,
@@ -24,7 +24,7 @@ from markersift.report.figures.style import (
 )
 from markersift.report.formatting import probability
 from markersift.report.kinds.base import Kind, Points
-from markersift.report.labels import Labels, unit_of
+from markersift.report.labels import Labels, scale_of
 from markersift.study.result import Interaction, Ranking, Study
 
 _MARKER_HEIGHT = 2.1
@@ -36,20 +36,6 @@ _PLOT_HEIGHT = 3.1
 _KEY_WIDTH = 1.7
 # As a share of the gap between a code's values, to either side. The clouds stay apart.
 _JITTER = 1 / 4
-
-
-def _axis_label(study: Ranking, features: list[str]) -> str:
-    """A logarithm that was taken here is undone, so the values have the file's own unit."""
-    about = study.quality.features.loc[features]
-    came_as_logarithms = (about["is_logarithm"] & ~about["logged"]).all()
-    return literal(unit_of(study)) + (" (logarithms, as given)" if came_as_logarithms else "")
-
-
-def _in_own_units(study: Ranking, features: list[str]) -> pd.DataFrame:
-    values = study.prepared[features].copy()
-    logged = values.columns[study.quality.features.loc[features, "logged"]]
-    values[logged] = np.exp2(values[logged])
-    return values
 
 
 def _subject_lines(study: Ranking, rows: NDArray, x: NDArray) -> NDArray:
@@ -72,23 +58,26 @@ def marker_values(study: Ranking, kind: Kind, names: Labels, features: list[str]
     columns = int(np.clip(PAGE_WIDTH // kind.marker_width(), 1, _MOST_COLUMNS))
     width = max(PAGE_WIDTH / columns, 2.6 * (len(features) == 1))
     figure, plots = grid_of(len(features), columns, (width, _MARKER_HEIGHT + kind.marker_margin()))
+    scales = {feature: literal(scale_of(study, feature)) for feature in features}
     q_values = study.markers.set_index("feature")["q_alone"]
-    for axes, (feature, column) in zip(plots, _in_own_units(study, features).items(), strict=True):
+    for axes, (feature, column) in zip(plots, study.prepared[features].items(), strict=True):
         y = column.to_numpy()[rows]
         if len(lines):
             look = {"color": GREY, "linewidth": 0.4, "zorder": 0, "rasterized": dots["rasterized"]}
             axes.plot(np.append(x, np.nan)[lines], np.append(y, np.nan)[lines], **look)
         is_measured = study.detected[feature].to_numpy()[rows]
-        is_filled = ~is_measured & ~np.isnan(y)
-        axes.scatter(x[is_measured], y[is_measured], c=colours[is_measured], **dots)
-        if is_filled.any():
-            crosses = axes.scatter(x[is_filled], y[is_filled], c=colours[is_filled], marker="x", **dots)
-            crosses.set_linewidth(0.6)
+        for colour in dict.fromkeys(colours):  # Points of one colour are drawn far faster than a mixture.
+            own = (colours == colour) & ~np.isnan(y)
+            axes.scatter(x[own & is_measured], y[own & is_measured], color=colour, **dots)
+            if (is_filled := own & ~is_measured).any():
+                axes.scatter(x[is_filled], y[is_filled], color=colour, marker="x", **dots).set_linewidth(0.6)
         kind.finish_marker(axes, column)
-        choose_scale(axes, "y", column)
+        axes.yaxis.set_major_locator(MaxNLocator(FEW_TICKS))
+        axes.set_ylabel("" if len(set(scales.values())) == 1 else scales[feature])
         name = literal(names[feature], int(_CHARACTERS_AN_INCH * width))
         axes.set_title(f"{name}\nq = {probability(q_values[feature]) or 'none'}", fontsize=TITLE_FONT)
-    figure.supylabel(_axis_label(study, features), fontsize=TITLE_FONT)
+    if len(set(scales.values())) == 1:
+        figure.supylabel(scales[features[0]], fontsize=TITLE_FONT)
     return figure
 
 
@@ -113,7 +102,7 @@ def interaction(study: Ranking, kind: Kind, names: Labels, found: Interaction) -
     """Two features against each other, coloured by the outcome. Further members split the samples at their medians."""
     first, second, *others = found.features
     rows = shown_rows(len(study.prepared))
-    values = _in_own_units(study, list(found.features)).iloc[rows]
+    values = study.prepared[list(found.features)].iloc[rows]
     x = _jittered(values[first], seed=1)
     y = _jittered(values[second], seed=2)
 
@@ -122,16 +111,14 @@ def interaction(study: Ranking, kind: Kind, names: Labels, found: Interaction) -
     n_rows = len(subsets) // n_columns
     figure = canvas((_KEY_WIDTH + _PLOT_WIDTH * n_columns, _PLOT_HEIGHT * n_rows))
     grid = figure.subplots(n_rows, n_columns, sharex=True, sharey=True, squeeze=False)
-    unit = f" ({literal(study.settings['quantity'])})" if study.settings["quantity"] else ""
+    x_label, y_label = (f"{literal(names[one])}\n{literal(scale_of(study, one))}" for one in (first, second))
     plots = []
     for axes, (title, inside) in zip(grid.ravel(), subsets, strict=True):
-        tidy(axes, literal(names[first]) + unit, literal(names[second]) + unit if axes in grid[:, 0] else "")
+        tidy(axes, x_label, y_label if axes in grid[:, 0] else "")
         axes.set_title(title, fontsize=TITLE_FONT)
         plots.append(Points(axes, x[inside], y[inside], rows[inside]))
 
     kind.draw_by_outcome(figure, plots, dots_for(len(rows)))
-    choose_scale(grid[0, 0], "x", values[first])
-    choose_scale(grid[0, 0], "y", values[second])
     return figure
 
 

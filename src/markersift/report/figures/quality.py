@@ -27,7 +27,7 @@ from markersift.report.figures.style import (
     tidy,
 )
 from markersift.report.kinds.base import Kind, Points
-from markersift.report.labels import unit_of
+from markersift.report.labels import scale_of
 from markersift.study.result import Ranking
 
 _PCA_SIZE = (4.9, 3.3)
@@ -36,9 +36,12 @@ _MISSING_SIZE = (4.0, 3.0)
 _QC_CELL = (PAGE_WIDTH / 2, 2.9)
 _MOST_NAMED_SAMPLES = 40
 _LONGEST_SAMPLE_NAME = 14
+_MARKS_A_SAMPLE = 6
 _LEGEND_COLUMNS = 4
 # With fewer features, a sample's quartiles say nothing of its loading.
 _FEWEST_FEATURES = 8
+# If no feature is missing this often, the gaps have no pattern to show.
+_LEAST_MISSING = 0.05
 _RSD_BINS = np.linspace(0, 1, 41)
 
 
@@ -111,7 +114,7 @@ def sample_values(study: Ranking) -> Figure | None:
     look = {
         "colors": colours,
         "linewidths": float(np.clip(300 / len(x), 0.3, 9)),
-        "rasterized": len(x) > MOST_VECTOR_DOTS,
+        "rasterized": _MARKS_A_SAMPLE * len(x) > MOST_VECTOR_DOTS,
     }
 
     figure = canvas((PAGE_WIDTH, _SAMPLES_HEIGHT))
@@ -141,14 +144,12 @@ def sample_values(study: Ranking) -> Figure | None:
 def missing_values(study: Ranking) -> Figure | None:
     """How often each feature is missing, against how high it is."""
     features = study.quality.features
-    if not features["missing"].any():
+    if features["missing"].max() < _LEAST_MISSING:
         return None
-    unit = literal(unit_of(study))
     features = features[features["is_logarithm"] == study.quality.is_in_log2]
-    measured = study.prepared[features.index].where(study.detected[features.index]).median()
-    x_label = f"Median measured: {'log₂ ' if features['logged'].any() else ''}{unit}"
-    figure, axes = single_plot(_MISSING_SIZE, x_label, "Samples that lack the feature")
-    axes.scatter(measured, features["missing"], color=BLUE, **dots_for(len(features)))
+    x_label = f"Median {scale_of(study, features.index[0])}"
+    figure, axes = single_plot(_MISSING_SIZE, literal(x_label, 48), "Samples that lack the feature")
+    axes.scatter(features["level"], features["missing"], color=BLUE, **dots_for(len(features)))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     return figure
 

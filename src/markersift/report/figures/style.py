@@ -4,11 +4,8 @@ from io import BytesIO
 from typing import Any
 from unicodedata import east_asian_width
 
-import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness. Then four of Tol's.
 COLOURS = (
@@ -30,19 +27,15 @@ LEGEND_ABOVE: dict[str, Any] = {"loc": "outside upper right", "ncols": 2, "frame
 LEGEND_BELOW: dict[str, Any] = {"loc": "outside lower left", "frameon": False}
 PAGE_WIDTH = 7.2
 """A journal's two columns."""
-MOST_VECTOR_DOTS = 600
+MOST_VECTOR_DOTS = 4000
 """Beyond so many, points are stored as one picture, which keeps the page small."""
 
+_CROWD = 600  # More points are drawn smaller.
 _NOTEBOOK_DPI = 110
 _BARS_WIDTH = 5.6
 _BAR_HEIGHT = 0.21
 _LONGEST_LABEL = 32
 
-# These only choose an axis. On a linear one, a few large values would squeeze all the others into a line.
-_RATIO_FOR_LOG = 30
-_SKEW_FOR_LOG = 1
-_SKEW_FOR_SYMLOG = 3
-_LINEAR_SHARE = 0.2
 MOST_LEVELS = 10
 """A feature with no more distinct values than this is drawn as a code, such as a grade, and not as an amount."""
 
@@ -85,8 +78,12 @@ def grid_of(count: int, most_columns: int, cell: tuple[float, float]) -> tuple[F
 
 def dots_for(count: int, size: float = 14) -> dict[str, Any]:
     """Keywords for a `scatter` of so many points."""
-    is_crowded = count > MOST_VECTOR_DOTS
-    return {"s": size / 2 if is_crowded else size, "alpha": 0.7, "linewidths": 0, "rasterized": is_crowded}
+    return {
+        "s": size / 2 if count > _CROWD else size,
+        "alpha": 0.7,
+        "linewidths": 0,
+        "rasterized": count > MOST_VECTOR_DOTS,
+    }
 
 
 def bar_plot(labels: list[str], x_label: str, margin: float) -> tuple[Figure, Axes]:
@@ -95,23 +92,6 @@ def bar_plot(labels: list[str], x_label: str, margin: float) -> tuple[Figure, Ax
     axes.set_yticks(range(len(labels)), labels, fontsize=TICK_FONT)
     axes.set_ylim(len(labels) - 0.4, -0.6)  # Rows are 1 apart and bars 0.8 thick, so the gaps are all alike.
     return figure, axes
-
-
-def choose_scale(axes: Axes, side: str, values: pd.Series) -> None:
-    """Make the axis "x" or "y" logarithmic for values that span a wide range, with a linear part for any zeros."""
-    axis = getattr(axes, f"{side}axis")
-    set_scale = getattr(axes, f"set_{side}scale")
-    least = values.min()
-    if least > 0 and values.max() > _RATIO_FOR_LOG * least and values.skew() > _SKEW_FOR_LOG:
-        set_scale("log")
-        axis.set_major_locator(LogLocator(numticks=FEW_TICKS + 1))
-        axis.set_minor_locator(NullLocator())
-    elif least == 0 and values.skew() > _SKEW_FOR_SYMLOG and values.nunique() > MOST_LEVELS:
-        small_value = values[values > 0].quantile(_LINEAR_SHARE)
-        set_scale("symlog", linthresh=10 ** np.floor(np.log10(small_value)))
-        axis.set_minor_locator(NullLocator())
-    else:
-        axis.set_major_locator(MaxNLocator(FEW_TICKS))
 
 
 def _width(text: str) -> int:

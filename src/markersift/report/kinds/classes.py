@@ -12,6 +12,7 @@ from markersift.report.figures import diagonal, roc
 from markersift.report.figures.groups import Group, colours_of, groups_of
 from markersift.report.figures.style import LEGEND_BELOW, TICK_FONT
 from markersift.report.kinds.base import Kind, Line, tested_in
+from markersift.stats.intervals import wilson_interval
 from markersift.study.result import Study
 
 _MOST_LEVEL_CHARACTERS = 16  # Labels that are longer in all would overlap, so they are slanted.
@@ -119,6 +120,9 @@ class ClassesKind(Kind):
             observed = (truth[:, None] == codes).ravel().astype(float)
             bins = pd.cut(predicted, diagonal.calibration_bins(len(truth)), labels=False)
             diagonal.draw_calibration(axes, predicted, observed, bins, color=cohort.colour, label=cohort.title)
+            for _, rows in pd.DataFrame({"predicted": predicted, "observed": observed}).groupby(bins):
+                _, low, high = wilson_interval(rows["observed"].mean(), np.array([len(rows)]))
+                axes.vlines(rows["predicted"].mean(), low, high, color=cohort.colour, linewidth=0.7, alpha=0.6)
         diagonal.set_both_limits(axes, 0, 1, diagonal.MARGIN)
         figure.legend(**LEGEND_BELOW)
         return figure

@@ -11,8 +11,8 @@ from markersift import __version__
 from markersift.adjustment import is_paired
 from markersift.design import Design
 from markersift.io.description import describe
+from markersift.io.identities import ions_in
 from markersift.io.provenance import Provenance
-from markersift.model.inputs import Inputs
 from markersift.preprocess.dataset import Dataset
 from markersift.preprocess.peaks import Peaks
 from markersift.preprocess.pipeline import Preparation
@@ -47,7 +47,7 @@ def settings_used(training: TrainingCohort, settings: RankSettings, method: Meth
         seed=settings.random_state,
         fdr=None if found.q_values is None else found.selector.fdr,
         set_confidence=getattr(found.selector, "marker_set_confidence_", None),
-        interaction_error_rate=getattr(found.selector, "interaction_error_rate_", None),
+        interaction_error_rate=getattr(found.selector, "interaction_error_rate_", 0.05),
         covariates=list(settings.covariates),
         batch=audit.run_columns.batches,
         run_order=audit.run_columns.order,
@@ -90,7 +90,8 @@ def describe_fit(
     if selection.importances is None and not selection.size:  # Nothing was fitted, so only the tests give an order.
         selection = selection.led_by(alone["p_alone"].sort_values(kind="stable").index.to_numpy())
     panel = selected if panel is None else panel
-    identities = Inputs.of(cohort).provenance.identities
+    annotated = zip(features.names, ions_in(features.annotations), strict=False)
+    identities = {name: ion for name, ion in annotated if ion} | Provenance.of(cohort.X).identities
     statistics = column_statistics(selection.led_by(panel), standardised.X, design, names.to_numpy(), identities)
     statistics = statistics.assign(**(more_columns or {})).join(alone).set_axis(table.features)
     sets = selection.marker_sets

@@ -15,6 +15,8 @@ from markersift.study.result import Differences
 
 # Only saves memory: so many values are ranked at a time.
 _RANKED_AT_A_TIME = 2_000_000
+# A mean that is this small beside the other is zero but for rounding, and has no ratio.
+_LEAST_RATIO = 1e-6
 # A class is described by how often it has each feature, unless there are more classes than this.
 _MOST_CLASSES_DESCRIBED = 12
 
@@ -34,7 +36,7 @@ def _log2_fold_changes(table: DescribedTable, comparison: Comparison, difference
         amounts = np.flatnonzero(~table.is_logarithm & (np.fmin.reduce(table.data.X) >= 0))
         base = pd.DataFrame(table.data.X[np.ix_(comparison.sides[1], amounts)]).mean().to_numpy()
         raised = base + differences[amounts]
-        has_ratio = (base > 0) & (raised > 0)
+        has_ratio = (base > 0) & (raised > _LEAST_RATIO * base)
         changes[amounts[has_ratio]] = np.log2(raised[has_ratio] / base[has_ratio])
     return changes
 
@@ -94,11 +96,10 @@ def find_differences(table: DescribedTable, names: pd.Index) -> tuple[Difference
         "log2_fold_change": shown["log2_fold_change"].to_numpy(),
         "auc_alone": shown["auc"].to_numpy(),
     }
-    strata = int(units.strata.max()) + 1
     differences_found = Differences(
         table=every,
         units=len(units.strata),
-        df=len(units.strata) - strata - fixed.shape[1] - outcome.tested_terms().shape[1],
+        df=float(np.median(tests.df)),
         is_paired=units.are_paired,
         given_as_logarithms=int((table.is_logarithm & ~data.logged).sum()) if data.logged is not None else 0,
     )

@@ -25,10 +25,9 @@ def _qcs(data: Dataset) -> Dataset[SampleInfo] | None:
     return data.references.take(is_qc) if is_qc.any() else None
 
 
-def _quartiles(X: NDArray, centre: NDArray, spread: NDArray, when: str) -> dict[str, NDArray]:
+def _quartiles(X: NDArray, centre: NDArray, spread: NDArray, shown: NDArray, when: str) -> dict[str, NDArray]:
     """Of each sample's deviations from the features' medians, as in a plot of relative log expression."""
-    step = X.shape[1] // _MOST_FEATURES + 1
-    deviations = pd.DataFrame(((X[:, ::step] - centre[::step]) / spread[::step]).T)
+    deviations = pd.DataFrame(((X[:, shown] - centre[shown]) / spread[shown]).T)
     low, middle, high = deviations.quantile([0.25, 0.5, 0.75]).to_numpy()
     return {f"low_{when}": low, f"median_{when}": middle, f"high_{when}": high}
 
@@ -51,15 +50,19 @@ def assess_quality(table: DescribedTable, standardised: Dataset, samples: pd.Ind
     _, lengths, axes = randomized_svd(Z, min(_COMPONENTS, *Z.shape), random_state=0)
     is_in_log2 = bool(table.is_logarithm.mean() > 1 / 2)
     spread = np.ones(Z.shape[1]) if is_in_log2 else np.nanstd(table.data.X, 0).clip(np.finfo(float).eps)
-    centres = medians(table.before.X), medians(table.data.X)
+    alike = np.flatnonzero(table.is_logarithm == is_in_log2)
+    shown = alike[:: len(alike) // _MOST_FEATURES + 1]
+    centres = medians(table.before.X), medians(np.where(np.isnan(table.before.X), np.nan, table.data.X))
 
     def described(before: Dataset, after: Dataset, scores: Dataset) -> pd.DataFrame:
+        # A value that was filled in says nothing of the sample's loading.
+        measured_after = np.where(np.isnan(before.X), np.nan, after.X)
         components = {f"PC{number}": values for number, values in enumerate(axes @ scores.X.T, 1)}
         return pd.DataFrame(
             _samples(after.design)
             | {"detected": (~np.isnan(before.X)).sum(1), "filled": (~np.isnan(after.X)).sum(1)}
-            | _quartiles(before.X, centres[0], spread, "before")
-            | _quartiles(after.X, centres[1], spread, "after")
+            | _quartiles(before.X, centres[0], spread, shown, "before")
+            | _quartiles(measured_after, centres[1], spread, shown, "after")
             | components
         )
 

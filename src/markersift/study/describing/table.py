@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from markersift.design import Design
@@ -91,13 +92,18 @@ class DescribedTable:
         twice = logged & given
         logged = logged & ~given
 
+        # In a table of amounts, a feature that was too rare to be logged is absent where it is zero, like the others.
+        is_of_amounts = pd.Series(logged).groupby(tables).transform("mean").to_numpy() > 1 / 2
+        zero_is_undetected = logged | (is_of_amounts & (np.fmin.reduce(before.X) >= 0))
+
         def on_its_own_scale(part: Dataset) -> Dataset:
             references = part.references and on_its_own_scale(part.references)
             return replace(part, X=_with_gaps_open(part, twice), references=references, logged=logged, imputed=None)
 
         def as_logarithms(part: Dataset) -> Dataset:
             X = np.array(part.X, dtype=float)
-            X[:, logged] = np.log2(np.where(X[:, logged] > 0, X[:, logged], np.nan))
+            X[(X <= 0) & zero_is_undetected] = np.nan
+            X[:, logged] = np.log2(X[:, logged])
             return replace(part, X=X, references=part.references and as_logarithms(part.references))
 
         before = as_logarithms(before)
@@ -108,6 +114,6 @@ class DescribedTable:
 
     @property
     def families(self) -> NDArray:
-        """A label for each column, which those on one scale share."""
-        tables = 0 if self.data.tables is None else np.unique(self.data.tables, return_inverse=True)[1]
-        return 2 * tables + self.is_logarithm
+        """A number for each column, which those of one table share."""
+        tables = self.data.tables
+        return np.zeros(len(self.features), dtype=int) if tables is None else np.unique(tables, return_inverse=True)[1]
