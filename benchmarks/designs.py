@@ -10,14 +10,12 @@ import pandas as pd
 from common import DATA, header, row
 from scipy import stats
 
-from markersift import read, run_study
+from markersift import rank_features, read, run_study
 from markersift.audit.settings import DesignSettings
 from markersift.datasets import DESIGNS, make_design
 from markersift.preprocess.pipeline import Preparation, apply_step
 from markersift.preprocess.steps.drift import CorrectDrift
 from markersift.preprocess.steps.logarithm import TakeLogarithms
-from markersift.study.ranking import rank_cohort
-from markersift.study.settings import RankSettings
 from markersift.study.training import TrainingCohort
 
 RATE = 0.1
@@ -41,7 +39,7 @@ def textbook(simulated):
 
 def discovered(simulated, seed):
     cohort = read(simulated.table, target="outcome")
-    markers = rank_cohort(cohort, RankSettings(**simulated.settings, random_state=seed, n_jobs=1)).markers
+    markers = rank_features(cohort, **simulated.settings, random_state=seed, n_jobs=1).markers
     return set(markers["feature"][markers["selected"]])
 
 

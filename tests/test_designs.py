@@ -9,22 +9,21 @@ import pytest
 from scipy import stats
 from sklearn.feature_selection import SelectKBest
 
-from markersift import Cohort, InputError, MarkerSelector, load_model, read, run_study
+from markersift import Cohort, InputError, MarkerSelector, load_model, rank_features, read, run_study
 from markersift.adjustment import fixed_terms, within_subjects
 from markersift.datasets import DESIGNS, make_design
 from markersift.design import Design
 from markersift.outcomes import outcome_of
 from markersift.report.wording import answer
-from markersift.study.ranking import rank_cohort
-from markersift.study.settings import RankSettings
 
 QUICK = {"folds": 3, "repeats": 1, "n_jobs": 1}
 QUICKLY = ("--folds", 3, "--repeats", 1, "--jobs", 1)
 
 
 def ranked(table, **settings):
-    markers, notices = rank_cohort(read(table, target="outcome"), RankSettings(n_jobs=1, **settings))
-    return markers.set_index("feature"), " ".join(notices)
+    ranking = rank_features(read(table, target="outcome"), n_jobs=1, **settings)
+    told = [*ranking.notices, *(finding.text for finding in ranking.findings), *ranking.preparation]
+    return ranking.markers.set_index("feature"), " ".join(told)
 
 
 def discoveries(simulated, **settings):

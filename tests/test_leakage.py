@@ -105,7 +105,7 @@ def test_a_held_out_samples_predictions_owe_nothing_to_its_outcome_or_to_the_oth
     before = fold_of(data, held_out, method)
     after = fold_of(spoilt(data, np.flatnonzero(held_out)), held_out, method)
     assert len(before.panel)
-    assert len(before.predictions) == (7 if make is covariates else 5)
+    assert len(before.predictions) == (9 if make is covariates else 7)
     np.testing.assert_array_equal(before.panel, after.panel)
     np.testing.assert_array_equal(before.by_size[:, 0], after.by_size[:, 0])
     for model, predictions in before.predictions.items():

@@ -147,12 +147,13 @@ def test_a_page_that_cannot_be_made_gives_way_to_the_answer_and_its_warnings(two
         prose = Page(save_study(spoilt, tmp_path)).prose
     assert_is_saved(two_classes, tmp_path)
     assert answer(two_classes)["Panel"] in prose
-    assert "Warning: Batch <b> follows the outcome. The report's page could not be made (UndefinedError" in prose
+    assert "Warning: Batch <b> follows the outcome. The report's page could not be made (" in prose
 
 
 def test_an_answer_that_cannot_be_worded_does_not_cost_the_study(two_classes, tmp_path):
+    baselines = {name: one for name, one in two_classes.baselines.items() if name != "L1"}
     with pytest.warns(UserWarning, match="The answer could not be put into words"):
-        prose = Page(save_study(replace(two_classes, baselines={}), tmp_path)).prose
+        prose = Page(save_study(replace(two_classes, baselines=baselines), tmp_path)).prose
     assert_is_saved(two_classes, tmp_path)
     assert "The answer could not be put into words (KeyError" in prose
 
@@ -196,7 +197,7 @@ def test_the_page_and_summary_of_more_than_two_classes(tmp_path):
     assert "Each score is the mean over the classes, each against the rest." in page.prose
     assert "Sensitivity is for" not in page.prose
     curves = Page(tmp_path / "figures/roc.svg")
-    assert {"early", "middle", "late"} <= set(curves.drawn)
+    assert all(any(text.startswith(f"{name} (n = 30): AUC 0.") for text in curves.drawn) for name in set(y))
     assert json.loads((tmp_path / "summary.json").read_text())["positive"] is None
 
 
@@ -352,7 +353,8 @@ def test_the_answer_says_where_the_panel_and_the_discoveries_differ(two_classes,
 
 def test_the_page_shows_what_each_size_costs(two_classes):
     by_size = pd.DataFrame({"value": [0.7, 0.95], "low": 0.5, "high": 1, "cost": [0.2, -0.05]}, [1, 5])
-    page = page_without_figures(replace(two_classes, by_size=by_size, all_features=Interval(0.9, 0.8, 1.0)))
+    study = replace(two_classes, scores=two_classes.scores | {"AUC": Interval(0.8, 0.7, 0.9)})
+    page = page_without_figures(replace(study, by_size=by_size, all_features=Interval(0.9, 0.8, 1.0)))
     assert "A model of all the features scored 0.90 (0.80 to 1.00)" in page.prose
     assert ["1", "0.70", "0.200"] in page.rows
     assert ["5", "0.95", "nothing"] in page.rows

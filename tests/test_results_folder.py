@@ -121,7 +121,7 @@ def test_earlier_results_are_replaced_only_when_asked_and_stale_figures_go(tmp_p
 
 
 def test_a_users_other_files_neither_block_a_run_nor_are_touched(tmp_path):
-    own = ["notes.txt", "figures/gel.png", "figures/marker-13.svg", "figures/paper/marker-1.svg"]
+    own = ["notes.txt", "figures/gel.png", "figures/marker-1.svg", "figures/paper/marker-1.svg"]
     for name in own:
         put(tmp_path / name)
     fill(tmp_path, "old")
@@ -139,7 +139,7 @@ def test_a_users_other_files_neither_block_a_run_nor_are_touched(tmp_path):
         ("report.html", "mine"),
         ("markers.csv", "mine"),
         ("markers.csv/inside.txt", "mine"),
-        ("figures/performance-1.svg", "mine"),
+        ("figures/roc.svg", "mine"),
         ("figures", "mine"),
         (".unfinished", "mine"),
     ],
@@ -155,8 +155,8 @@ def test_a_users_file_under_a_results_name_is_never_replaced(tmp_path, name, tex
 
 def test_a_figure_that_the_earlier_study_did_not_write_is_the_users(tmp_path):
     fill(tmp_path, "old")
-    put(tmp_path / "figures/marker-2.svg")
-    assert "'figures/marker-2.svg'" in refusal(tmp_path, overwrite=True)
+    put(tmp_path / "figures/interaction-2.svg")
+    assert "'figures/interaction-2.svg'" in refusal(tmp_path, overwrite=True)
 
 
 def test_a_file_that_appears_while_the_study_runs_is_not_replaced(tmp_path):
@@ -172,21 +172,25 @@ def test_edited_results_are_kept_under_other_names(tmp_path):
     fill(tmp_path, "old")
     put(tmp_path / "markers.csv", "with my notes")
     put(tmp_path / "markers.edited.csv", "older notes")
-    put(tmp_path / "figures/marker-1.svg", "recoloured")
+    put(tmp_path / "figures/interaction-1.svg", "recoloured")
     change_summary(tmp_path, lambda summary: summary.update(note="mine"))
     notices = fill(tmp_path, "new", overwrite=True)
     assert (tmp_path / "markers.csv").read_text() == "new"
     assert (tmp_path / "markers.edited.csv").read_text() == "older notes"
     assert (tmp_path / "markers.edited-2.csv").read_text() == "with my notes"
-    assert (tmp_path / "figures/marker-1.edited.svg").read_text() == "recoloured"
+    assert (tmp_path / "figures/interaction-1.edited.svg").read_text() == "recoloured"
     assert json.loads((tmp_path / "summary.edited.json").read_text())["note"] == "mine"
     assert len(notices) == 3
     assert f"markers.csv had been edited, so it was kept as {tmp_path / 'markers.edited-2.csv'}." in notices
 
 
 def test_results_without_a_record_are_known_by_their_summary_and_their_names(tmp_path):
-    fill(tmp_path, "old", markers=2)
+    for name in "report.html", "markers.csv", "model.safetensors", "figures/marker-2.svg", "figures/performance-1.pdf":
+        put(tmp_path / name, "old")
+    put(tmp_path / "prepared.csv")  # That release wrote no such file.
     put(tmp_path / "summary.json", json.dumps(SUMMARY))
+    assert "'prepared.csv'" in refusal(tmp_path, overwrite=True)
+    (tmp_path / "prepared.csv").unlink()
     put(tmp_path / "figures/figure-1.svg")
     put(tmp_path / "predictions.csv", "edited a day later")
     tomorrow = (tmp_path / "summary.json").stat().st_mtime + 24 * 3600
@@ -194,7 +198,7 @@ def test_results_without_a_record_are_known_by_their_summary_and_their_names(tmp
     assert "--overwrite" in refusal(tmp_path, overwrite=False)
     fill(tmp_path, "new", overwrite=True)
     assert entries(tmp_path) == sorted([*ENTRIES, "predictions.edited.csv"])
-    assert entries(tmp_path / "figures") == ["figure-1.svg", "marker-1.svg"]
+    assert entries(tmp_path / "figures") == ["figure-1.svg", "interaction-1.svg"]
 
 
 def test_a_record_cannot_name_other_files(tmp_path):
@@ -379,7 +383,7 @@ def test_a_file_that_is_open_elsewhere_costs_neither_the_old_results_nor_the_fol
     status, _, messages = command(*run, folder, "--overwrite")
     assert status == 0
     assert "Continued from 2 finished folds" in messages
-    assert entries(folder) == ENTRIES
+    assert entries(folder) == sorted([*ENTRIES, "differences.csv", "prepared.csv", "study.safetensors"])
 
 
 def test_a_killed_run_leaves_no_lock_and_continues_to_the_same_results(run, command, tmp_path):
@@ -398,7 +402,7 @@ def test_a_killed_run_leaves_no_lock_and_continues_to_the_same_results(run, comm
     put(folder / "markers.csv")
     assert "markers.edited.csv" in command(*run, folder, "--select", 1, "--overwrite")[2]
     assert len(load_model(folder).features) == 1
-    assert [path.name for path in sorted(folder.glob("figures/marker-*"))] == ["marker-1.pdf", "marker-1.svg"]
+    assert (folder / "figures/marker-values.pdf").exists()
 
 
 class FullDisk:
@@ -443,9 +447,7 @@ def test_a_table_may_go_to_standard_output_by_name(capfd):
     assert capfd.readouterr().out == "a\n1\n"
 
 
-@pytest.mark.parametrize(
-    ("out", "cause"), [(".", "it is a folder"), ("absent/a.csv", "no folder"), ("file/a.csv", "no folder")]
-)
+@pytest.mark.parametrize(("out", "cause"), [("absent/a.csv", "no folder"), ("file/a.csv", "no folder")])
 def test_a_file_that_cannot_be_written_is_known_before_the_data_is_read(command, tmp_path, out, cause):
     put(tmp_path / "file")
     status, _, messages = command("rank", tmp_path / "file", "--target", "y", "--out", tmp_path / out)

@@ -218,7 +218,7 @@ def test_planted_markers_are_found_and_the_model_takes_raw_spectra(simulated, co
     assert set(study.interactions[0].features) == set(names[3:])
     assert panel["frequency"].iloc[0] == 1
     save_study(study, tmp_path)
-    assert {"spectrum-1.svg", "close-up-5.svg"} <= {path.name for path in (tmp_path / "figures").iterdir()}
+    assert {"mean-spectra.svg", "marker-peaks.svg"} <= {path.name for path in (tmp_path / "figures").iterdir()}
     pd.testing.assert_frame_equal(
         load_model(tmp_path).predict(cohort.X), study.model.predict(cohort.X), check_exact=True
     )
@@ -277,4 +277,6 @@ def test_eight_patients_can_be_inspected_but_not_validated(data, command, tmp_pa
     options = ("--samples", folder / "samples.csv", "--target", "class", "--groups", "patient")
     assert "8, by 'patient'" in command("inspect", folder, *options)[1]
     for given in options, ():
-        assert "Too few subjects to validate on: 8 subjects" in command("run", folder, *given, "--out", tmp_path)[2]
+        output = command("run", folder, *given, "--out", tmp_path, "--overwrite")[1]
+        assert "Too few subjects to validate on: 8 subjects" in output
+        assert (tmp_path / "figures/mean-spectra.pdf").exists()

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from pages import answer
 from scipy import stats
 from sklearn.feature_selection import RFECV, SelectFpr, SelectKBest, f_regression
 from sklearn.linear_model import LogisticRegression
@@ -13,7 +14,6 @@ from markersift.design import Design
 from markersift.outcomes import KINDS, outcome_of
 from markersift.outcomes.number import Number
 from markersift.preprocess.dataset import Dataset
-from markersift.report.wording import answer
 from markersift.stats.intervals import Interval, nadeau_bengio_interval, newcombe_interval
 from markersift.stats.resampling import nogueira_stability
 from markersift.study.baselines import BASELINES
@@ -41,7 +41,7 @@ def test_when_nothing_is_found_the_study_says_so(is_regression, chance):
     study = run_study(Cohort(table(), y if is_regression else y > 0), MarkerSelector(fdr=1e-3), **QUICK)
     assert (study.selected, study.discoveries) == ([], [])
     assert study.score.low < chance < study.score.high
-    assert answer(study)[0].startswith("Nothing was found")
+    assert answer(study)["Panel"].startswith("Nothing was found")
     expected = y.mean() if is_regression else (y > 0).mean()
     np.testing.assert_allclose(study.model.outputs(pd.DataFrame(index=range(2)))[:, -1], expected)
 
@@ -54,7 +54,7 @@ def test_a_pair_is_found_and_its_gain_is_credited():
     assert study.interactions == [(("m0", "m1"), 1.0)]
     assert study.score.value > 0.85
     assert study.by_size["value"][3] > study.by_size["value"][1] + 0.5
-    assert "the panel did better" in answer(study)[2]
+    assert "the panel did better" in answer(study)["Compared"]
     marker = study.markers.set_index("feature").loc["m2"]
     assert (marker["direction"], marker["frequency"], marker["stand_ins"][:4]) == ("falls with the outcome", 1, "twin")
 

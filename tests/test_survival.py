@@ -193,7 +193,7 @@ def test_a_survival_study_from_table_to_predictions(command, tmp_path, options):
     assert summary["validation"]["scores"]["C-index"]["value"] > 0.65
     page = (tmp_path / "out/report.html").read_text()
     assert "Number at risk" in page
-    assert "Hazard ratios" in page
+    assert "Hazard ratio (95% interval)" in page
     assert "could not be" not in page
 
     assert command("predict", tmp_path / "out", tmp_path / "later.csv", "--out", tmp_path / "new.csv")[0] == 0

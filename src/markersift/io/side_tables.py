@@ -134,5 +134,7 @@ def with_names_from_workbook(table: Table, path: Path, data_sheet: str, context:
                 if names and keys:
                     context.note(f"Took the features' names from the sheet '{sheet}'.", "annotations")
                     added = frame.drop_duplicates(keys[0]).set_index(keys[0], drop=False).reindex(table.features)[names]
-                    return replace(table, annotations=table.annotations.join(added.reset_index(drop=True)))
+                    return replace(
+                        table, annotations=pd.concat([table.annotations, added.reset_index(drop=True)], axis=1)
+                    )
     return table

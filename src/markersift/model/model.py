@@ -316,6 +316,8 @@ def load_model(path: str | Path) -> Model:
     if path.is_dir():
         path /= "model.safetensors"
     state, written_by = read_state(path)
+    if "study" in state:
+        raise InputError(f"{path} is a whole study. Give its folder or its model.safetensors, or use load_study.")
     try:
         return Model.restore(state)
     except (KeyError, TypeError) as unknown:

@@ -17,6 +17,8 @@ from markersift.preprocess.steps.logarithm import LARGEST_LOGARITHM, spreads_fol
 # has more features than a clinical one, and their spreads are alike: the middle 80% lie within this factor.
 _FEWEST_LOGARITHMS = 10
 _SPREAD_RANGE = 10
+# Amounts spread more the higher they are. Only levels that differ by this factor can show that.
+_LEVEL_RANGE = 2
 # Standard scores have means and spreads this near to 0 and 1. They have lost the scale that a fold change needs.
 _STANDARDISED = 0.02
 # Only saves time: so many evenly spread features show a table's scale.
@@ -33,7 +35,8 @@ def _look_like_logarithms(X: NDArray) -> bool:
     narrow, wide = np.quantile(spreads, [0.1, 0.9])
     are_standardised = max(np.median(np.abs(levels)), wide / narrow - 1 if narrow else 1) < _STANDARDISED
     are_counts = (X % 1 == 0).sum() > (~np.isnan(X)).sum() / 2
-    are_amounts = np.nanmin(X) >= 0 and spreads_follow_levels(X[:, spreads > 0])
+    low, high = np.quantile(levels, [0.1, 0.9])
+    are_amounts = np.nanmin(X) >= 0 and high > _LEVEL_RANGE * low and spreads_follow_levels(X[:, spreads > 0])
     return bool(wide < _SPREAD_RANGE * narrow and not (are_standardised or are_counts or are_amounts))
 
 
