@@ -47,7 +47,7 @@ def settings_used(training: TrainingCohort, settings: RankSettings, method: Meth
         seed=settings.random_state,
         fdr=None if found.q_values is None else found.selector.fdr,
         set_confidence=getattr(found.selector, "marker_set_confidence_", None),
-        interaction_error_rate=getattr(found.selector, "interaction_error_rate_", 0.05),
+        interaction_error_rate=getattr(found.selector, "interaction_error_rate_", None),
         covariates=list(settings.covariates),
         batch=audit.run_columns.batches,
         run_order=audit.run_columns.order,

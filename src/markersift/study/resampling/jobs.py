@@ -15,7 +15,7 @@ from markersift.network.runtime import computing, limited_threads
 from markersift.preprocess.dataset import Dataset
 from markersift.study.baselines import baseline_predictions
 from markersift.study.covariates import covariate_predictions
-from markersift.study.learning_curve import predictions_from_fewer, shares_for
+from markersift.study.learning_curve import predictions_from_fewer
 from markersift.study.procedure.fitting import FittedPanel, Procedure
 from markersift.study.procedure.selection import Method
 from markersift.study.recipe import SIZES
@@ -55,7 +55,7 @@ class FinalFit:
 class Fold:
     """One split, numbered through all repeats, of the real outcome or of one of its shuffles.
 
-    It tests on the `rows`, if a splitter has given them.
+    It tests on the `rows`, if a splitter has given them, and also learns from the named `shares` of its subjects.
     """
 
     seed: int
@@ -63,6 +63,7 @@ class Fold:
     shuffle: int
     split: int
     rows: tuple[int, ...] | None = None
+    shares: tuple[str, ...] = ()
 
     def held_out(self, design: Design) -> NDArray:
         """Which samples this fold tests on, of shape (samples,)."""
@@ -99,9 +100,8 @@ class Fold:
                 predictions |= table_predictions(procedure, list(dict.fromkeys(data.tables.tolist())), test.X, random)
             if design.covariates.shape[1]:
                 predictions |= covariate_predictions(procedure, test)
-            if is_first_repeat:
-                shares = shares_for(data.design, self.folds)
-                predictions |= predictions_from_fewer(training, data.take(held_out), shares, method, random)
+        if self.shares:
+            predictions |= predictions_from_fewer(training, data.take(held_out), self.shares, method, random)
         return FoldResult(
             rows=np.flatnonzero(held_out),
             truth=test.design.outcome.values,

@@ -11,6 +11,7 @@ from markersift.errors import InputError
 from markersift.notices import Notice
 from markersift.preprocess.dataset import Dataset
 from markersift.prose import counted
+from markersift.study.learning_curve import shares_for
 from markersift.study.procedure.selection import can_learn_from
 from markersift.study.resampling.jobs import UNSHUFFLED, Fold
 from markersift.study.resampling.splitters import held_out_rows
@@ -100,11 +101,11 @@ def plan_folds(data: Dataset[Design], settings: StudySettings) -> FoldPlan:
         folds, given = held_out_rows(settings.folds, data.design, settings.random_state)
         repeats, notices = len(given) // folds, []
 
-    def splits(shuffle: int, count: int) -> list[Fold]:
-        return [
-            Fold(settings.random_state, folds, shuffle, split, given[split] if given else None)
-            for split in range(count)
-        ]
+    def fold(shuffle: int, split: int) -> Fold:
+        # One repeat is enough for the learning curve.
+        shares = shares_for(data.design, folds) if shuffle == UNSHUFFLED and split < folds else ()
+        return Fold(settings.random_state, folds, shuffle, split, given[split] if given else None, shares)
 
-    shuffles = [splits(shuffle, folds) for shuffle in range(1, settings.permutations + 1)]
-    return FoldPlan(folds, repeats, splits(UNSHUFFLED, folds * repeats), shuffles, notices)
+    real = [fold(UNSHUFFLED, split) for split in range(folds * repeats)]
+    shuffles = [[fold(shuffle, split) for split in range(folds)] for shuffle in range(1, settings.permutations + 1)]
+    return FoldPlan(folds, repeats, real, shuffles, notices)
