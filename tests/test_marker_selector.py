@@ -142,7 +142,10 @@ def test_any_awkward_table_gets_a_whole_ranking(rows, columns, classes, exact, s
     selector = Selector().fit(X, signal.argsort().argsort() * classes // rows if classes else signal)
     assert sorted(selector.ranking_) == list(range(1, columns + 1))
     assert np.all((selector.feature_importances_ >= 0) & np.isfinite(selector.feature_importances_))
-    assert np.all((selector.q_values_ >= 0) & (selector.q_values_ <= 1))
+    assert not np.any((selector.q_values_ < 0) | (selector.q_values_ > 1))
+    assert [members[0] for members in selector.marker_sets_] == list(
+        selector.ranking_.argsort()[: selector.n_selected_]
+    )
     assert np.array_equal(selector.get_support(), selector.q_values_ <= 0.1)
 
 

@@ -81,12 +81,15 @@ def test_an_opposite_residual_doubles_the_tests_and_the_same_one_adds_none():
 
 
 def test_q_values_by_hand():
-    working = empty_working_set()
-    working.discoveries = {3: np.log(0.01), 0: np.log(0.22), 5: np.log(0.27)}
-    # Six lines with half of the error rate make 12 tests. Features 1, 2 and 4 then expect 0.012, 2.4 and 12.
-    line_z = norm.isf(np.array([1, 0.001, 0.2, 1, 1, 1]) / 2)
-    # Feature 1 was not admitted, so it comes after those that were, and stays above the rate of 0.1.
-    assert q_values(working, line_z, 6) == pytest.approx([0.09, 0.1001, 2.4 / 5, 0.01, 1, 0.09])
+    admitted = {3: np.log(0.01), 0: np.log(0.22), 5: np.log(0.27)}
+    log_expected = np.log([12, 0.48, 2.4, 12, 12, 12])
+    # The features that were not admitted come fourth to sixth in the list.
+    assert q_values(admitted, log_expected, 0.1) == pytest.approx([0.09, 0.48 / 4, 2.4 / 5, 0.01, 1, 0.09])
+
+
+def test_a_feature_that_passes_without_being_admitted_has_no_q_value():
+    q = q_values({0: np.log(0.05)}, np.log([9, 0.001, 1.5]), 0.1)
+    assert q == pytest.approx([0.05, np.nan, 0.5], nan_ok=True)
 
 
 def test_the_families_shares_of_the_error_rate_sum_to_one():

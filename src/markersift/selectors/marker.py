@@ -77,7 +77,8 @@ class MarkerSelector(Selector):
         1 is the best. Without a count, the discoveries come first.
     n_selected_ : int
     q_values_ : ndarray of shape (features,)
-        Only without a count. The discoveries are the features with a value of at most `fdr`.
+        Only without a count. The discoveries are the features with a value of at most `fdr`. It is NaN for a
+        feature that the search did not admit although its last test alone would pass, as when the search ends early.
     marker_sets_ : list of tuple of int
         Only without a count. For each discovery, in the order of `ranking_`, the column positions of the features
         that could be the true marker in its place. The discovery is first, and the others follow from the likeliest
@@ -154,7 +155,8 @@ class MarkerSelector(Selector):
         self.terms_ = result.terms
         self.fully_paired_ = result.fully_paired
         self.stop_reason_ = result.stop_reason
-        self._store_ranking(result.varies, importances, -result.q_values, int(discovered.sum()))
+        tie_break = -np.nan_to_num(result.q_values, nan=self.fdr)  # A feature without a value came near to passing.
+        self._store_ranking(result.varies, importances, tie_break, int(discovered.sum()))
         if count is None:
             self.q_values_ = result.q_values
             leads = np.argsort(self.ranking_)[: self.n_selected_]

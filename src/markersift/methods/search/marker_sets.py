@@ -1,74 +1,150 @@
 """For each discovery, the features that could be the true marker in its place.
 
 This is the credible set of a single-effect regression (Wang, Sarkar, Carbonetto and Stephens 2020). The model's other
-terms stay as they are, each feature that is correlated with the discovery takes its place in turn, and each is as
-likely to be the marker as its fit is good. Least squares stands in for the likelihood of classes and of survival.
+terms stay as they are. Each feature that is correlated with the discovery takes its place in turn, in its line, its
+curves and its products, and is as likely to be the marker as its fit is good.
+
+After a change to a threshold that carries the confidence, run benchmarks/marker_sets.py.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy.special import softmax
+from scipy.special import ndtri
 from torch import Tensor
 
-from markersift.design import Design
-from markersift.methods.search.evidence import design_effect
 from markersift.methods.search.features import Features
+from markersift.methods.search.least_squares import RIDGE, LeastSquares, covariances, without_fixed
 from markersift.methods.search.scans import line_covariances
-from markersift.methods.search.terms import FORM_COUNT, LINE
-from markersift.methods.search.working_set import WorkingSet
-from markersift.network.standard_scores import standardised
+from markersift.methods.search.score_tests import term_values
+from markersift.methods.search.terms import FORM_COUNT, LINE, MIRRORED_FORMS, MOST_FACTORS, NO_FACTOR, ScoredTerm
 
 CONFIDENCE = 0.95
-"""Carries the error rate: a set grows until it has this share of the posterior probability."""
+"""A set grows until it has this share of the posterior probability."""
 
-# Carries the error rate: a feature may stand in for a discovery if their correlation has this z.
-_CORRELATED_Z = 3
-# Saves time: only so many of the most correlated features are tried.
-_MOST_CANDIDATES = 200
-# Only keeps the algebra stable where terms are copies of each other, or fit the outcome exactly.
-_RIDGE = 1e-4
+# These carry the confidence. A candidate's correlation with the discovery must have the first z, and more in a wide
+# table, so that no more than the second number of features reach it by chance.
+_CORRELATED_Z = 2
+_CANDIDATES_BY_CHANCE = 25
+# These save time: the least correlation of a candidate, and the most candidates of a discovery.
+_LEAST_CORRELATION = 0.1
+_MOST_CANDIDATES = 500
+# These keep sets small, at some cost in confidence. A candidate must have this z in the discovery's place or, alone,
+# this share of the discovery's correlation with the outcome. Otherwise it could not have led to the discovery.
+_PLAUSIBLE_Z = 2
+_PLAUSIBLE_SHARE = 0.6
+# Keeps sets small, at some cost in confidence: a marker's effect is taken to be at least so many standard errors,
+# as one must be to be discovered. Without it, hundreds of features with no effect would add up to a large probability.
+_LEAST_EFFECT_Z = 3
+# Carries the confidence. A small cohort leaves true markers out of the model, which misleads the comparison, so the
+# log-likelihood is weighted by subjects ÷ (subjects + this).
+_TEMPERING_SUBJECTS = 30
 
 
-def _without(rows: Tensor, columns: Tensor) -> Tensor:
-    """Rows (..., samples) with columns (terms, samples) regressed out."""
-    gram = (columns @ columns.T).double() / columns.shape[1] + _RIDGE * torch.eye(len(columns), device=rows.device)
-    return rows - rows @ columns.T @ torch.linalg.inv(gram).float() @ columns / columns.shape[1]
-
-
-def _credible_set(lead: int, candidates: NDArray, log_likelihoods: NDArray) -> tuple[int, ...]:
-    probabilities = softmax(log_likelihoods)
-    order = np.lexsort((-probabilities, candidates != lead))
-    size = np.searchsorted(probabilities[order].cumsum(), CONFIDENCE) + 1
+def _credible_set(candidates: NDArray, z: NDArray) -> tuple[int, ...]:
+    """The first candidate, and then the likeliest others until the set reaches the confidence."""
+    shortfall = (_LEAST_EFFECT_Z - z).clip(0)
+    log_likelihoods = (z**2 - shortfall**2) / 2
+    likelihoods = np.exp(log_likelihoods - log_likelihoods.max())
+    order = np.r_[0, 1 + np.argsort(-likelihoods[1:], kind="stable")]
+    size = np.searchsorted(likelihoods[order].cumsum(), CONFIDENCE * likelihoods.sum()) + 1
     return tuple(candidates[order[:size]].tolist())
 
 
+def _filled_from_lead(columns: NDArray, observed: NDArray) -> NDArray:
+    """Columns (candidates, terms, samples) with their gaps predicted from the first candidate's.
+
+    A true marker would otherwise lose to a stand-in that was merely measured more often.
+    """
+    lead = columns[0]
+    slopes = (columns * lead).sum(2) / (observed * lead**2).sum(2).clip(RIDGE)
+    filled = np.where(observed, columns, slopes[:, :, None] * lead)
+    return filled - filled.mean(2, keepdims=True)
+
+
+class _Substitution:
+    """Puts other features in a discovery's place in the `model` of the `terms`."""
+
+    def __init__(self, features: Features, terms: Sequence[ScoredTerm], model: LeastSquares, fixed: Tensor) -> None:
+        self._features = features
+        self._terms = terms
+        self._model = model
+        self._fixed = fixed
+
+    def z(self, candidates: NDArray, signs: NDArray) -> NDArray:
+        """The root of each candidate's likelihood-ratio statistic in place of the first, of shape (candidates,).
+
+        `signs` are those of their correlations with the first.
+        """
+        model = self._model
+        is_own = np.array([candidates[0] in term.members for term in self._terms])
+        columns = self._columns(candidates, signs, np.flatnonzero(is_own))
+
+        # The precision of the other terms alone, with zeros in the rows and columns of the discovery's own.
+        of_own = model.precision[is_own]
+        precision = model.precision - of_own.T @ np.linalg.solve(of_own[:, is_own], of_own)
+        coefficients = precision @ model.correlations
+        errors = (1 + RIDGE) * np.eye(len(model.response)) - model.correlations.T @ coefficients
+
+        with_terms = covariances(columns, model.columns)
+        with_errors = covariances(columns, model.response) - with_terms @ coefficients
+        gram = columns @ columns.mT / columns.shape[2] - with_terms @ precision @ with_terms.mT
+        explained = with_errors.mT @ np.linalg.solve(gram + RIDGE * np.eye(columns.shape[1]), with_errors)
+        log_wilks = np.linalg.slogdet(errors - explained)[1] - np.linalg.slogdet(errors)[1]
+        return np.sqrt(-log_wilks.clip(max=0) * model.degrees_of_freedom / model.design_effects[is_own].max())
+
+    def _columns(self, candidates: NDArray, signs: NDArray, own: NDArray) -> NDArray:
+        """Each candidate's line and its version of the terms at `own`, of shape (candidates, terms, samples)."""
+        features = self._features
+        lead = candidates[0]
+        line = [lead] + [NO_FACTOR] * (MOST_FACTORS - 1)
+        factors = np.array([line] + [self._terms[term].factors for term in own if not self._terms[term].is_linear])
+        forms, members = np.divmod(factors, features.count)
+        is_lead = (members == lead) & (forms >= 0) & (forms < FORM_COUNT)
+        forms = np.where(is_lead, forms, LINE)
+        forms = np.where(signs[:, None, None] < 0, MIRRORED_FORMS[forms], forms)
+        swapped = np.where(is_lead, forms * features.count + candidates[:, None, None], factors)
+
+        if len(factors) == 1 and features.gaps is None:  # The usual case, which is worth a short cut.
+            columns, observed = features.form(LINE, torch.as_tensor(candidates, device=features.device)), None
+        else:
+            terms = torch.as_tensor(swapped.reshape(-1, MOST_FACTORS), device=features.device)
+            _, columns, observed = term_values(features, terms)
+        shape = len(candidates), len(factors), features.samples
+        adjusted = without_fixed(columns, self._fixed).reshape(shape)
+        return adjusted if observed is None else _filled_from_lead(adjusted, observed.cpu().numpy().reshape(shape))
+
+
 def marker_sets(
-    features: Features, working: WorkingSet, design: Design, response: Tensor
+    features: Features, terms: Sequence[ScoredTerm], model: LeastSquares, fixed: Tensor
 ) -> dict[int, tuple[int, ...]]:
-    """Each discovery's set, with itself first. `response` has the shape (outputs, samples)."""
-    leads = list(working.discoveries)
-    if not leads:
-        return {}
-    device = features.device
-    subjects = torch.as_tensor(design.subjects, device=device)
-    correlations = line_covariances(features, features.form(LINE, torch.tensor(leads, device=device))).abs().T
+    """The set of each feature of the `terms`, with that feature first. No set holds another's lead.
+
+    `model` is the regression on those terms, beyond the `fixed` ones of shape (fixed terms, samples).
+    """
+    leads = list(dict.fromkeys(member for term in terms for member in term.members))
+    lines = features.form(LINE, torch.tensor(leads, dtype=torch.long, device=features.device))
+    response = torch.as_tensor(model.response, device=features.device)
+    with_lines = line_covariances(features, torch.cat([lines, response])).cpu().numpy()
+    with_leads = with_lines[:, : len(leads)]
+    with_leads[leads] = 0
+    with_outcome = np.linalg.norm(with_lines[:, len(leads) :], axis=1)
+
+    n_subjects = model.subjects.max() + 1
+    chance_share = min(_CANDIDATES_BY_CHANCE / features.count, 1)
+    least_z = max(_CORRELATED_Z, -ndtri(chance_share / 2))
+    least_correlation = max(least_z / n_subjects**0.5, _LEAST_CORRELATION)
+    tempering = n_subjects / (n_subjects + _TEMPERING_SUBJECTS)
+
+    substitution = _Substitution(features, terms, model, fixed)
     sets = {}
-    for lead, of_lead in zip(leads, correlations.cpu().numpy(), strict=True):
-        closest = np.argsort(-of_lead, kind="stable")[:_MOST_CANDIDATES]
-        closest = closest[of_lead[closest] * design.n_subjects**0.5 > _CORRELATED_Z]
-        candidates = np.r_[lead, closest[closest != lead]]
-        is_own = torch.tensor([lead in term.members for term in working.terms], device=device)
-        others = torch.cat([working.fixed, working.columns[~is_own]])
-        terms = torch.tensor([term.factors for term in working.terms], device=device)[is_own]
-        is_lead = (terms >= 0) & (terms < FORM_COUNT * features.count) & (terms % features.count == lead)
-        swapped = terms + is_lead * torch.as_tensor(candidates - lead, device=device)[:, None, None]
-        columns = _without(standardised(features.products(swapped.flatten(0, 1))), others)
-        columns = columns.view(len(candidates), len(terms), -1)
-        target = _without(standardised(response), others)
-        gram = columns @ columns.mT + _RIDGE * features.samples * torch.eye(len(terms), device=device)
-        errors = target - torch.linalg.solve(gram, columns @ target.T).mT @ columns
-        inflation = design_effect(standardised(columns[0, :1]), standardised(errors[0, :1]), subjects).clamp(min=1)
-        log_likelihoods = -(errors.square().mean(2) + _RIDGE).log().sum(1) * (features.samples - len(others)) / 2
-        sets[lead] = _credible_set(lead, candidates, (log_likelihoods / inflation).cpu().numpy())
+    for lead, correlations in zip(leads, with_leads.T, strict=True):
+        correlated = np.flatnonzero(np.abs(correlations) > least_correlation)
+        closest = correlated[np.argsort(-np.abs(correlations[correlated]), kind="stable")[:_MOST_CANDIDATES]]
+        candidates = np.r_[lead, closest]
+        z = substitution.z(candidates, np.sign(correlations[candidates])) * tempering**0.5
+        is_plausible = (z > _PLAUSIBLE_Z) | (with_outcome[candidates] >= _PLAUSIBLE_SHARE * with_outcome[lead])
+        sets[lead] = _credible_set(candidates[is_plausible], z[is_plausible])
     return sets

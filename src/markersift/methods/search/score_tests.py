@@ -98,6 +98,16 @@ def _term_columns(factors: list[Tensor], is_product: Tensor, observed: Tensor | 
     return standardised(columns)
 
 
+def term_values(features: Features, terms: Tensor) -> tuple[list[Tensor], Tensor, Tensor | None]:
+    """Terms' factors, their columns and, if the table has gaps, where they were measured. Each is (terms, samples)."""
+    factors = features.factors_of(terms)
+    observed = None
+    if (by_factor := features.observed(terms)) is not None:
+        factors = _blind_to_gaps(factors, by_factor)
+        observed = torch.stack(by_factor).all(0)
+    return factors, _term_columns(factors, terms[:, 1] != NO_FACTOR, observed), observed
+
+
 class ScoreTests:
     """Tests whether terms follow the residual, allowing for subjects, uneven noise and the model so far.
 
@@ -136,12 +146,7 @@ class ScoreTests:
         features = self._features
         most_terms = max(_FEWEST_TESTED_TERMS, _MOST_TESTED_VALUES // features.samples)
         terms = torch.tensor(screened[:most_terms], device=features.device)
-        factors = features.factors_of(terms)
-        observed = None
-        if (by_factor := features.observed(terms)) is not None:
-            factors = _blind_to_gaps(factors, by_factor)
-            observed = torch.stack(by_factor).all(0)
-        columns = _term_columns(factors, terms[:, 1] != NO_FACTOR, observed)
+        factors, columns, observed = term_values(features, terms)
         directions = self._new_directions(columns)
 
         by_output = directions @ residual.T / features.samples

@@ -14,12 +14,12 @@ from torch import Tensor
 
 from markersift.adjustment import adjuster
 from markersift.design import Design
-from markersift.methods.search.discoveries import interactions, q_values
+from markersift.methods.search.discoveries import discoveries
 from markersift.methods.search.families import LINE_SHARE, FamilyScanner
 from markersift.methods.search.features import Features
 from markersift.methods.search.importance import path_importance
+from markersift.methods.search.interactions import interactions
 from markersift.methods.search.linear_model import fit_terms
-from markersift.methods.search.marker_sets import marker_sets
 from markersift.methods.search.network_correction import correct_with_network
 from markersift.methods.search.portable import portable_terms
 from markersift.methods.search.terms import LINE, as_terms
@@ -99,6 +99,7 @@ class _Search:
         self.scanner = FamilyScanner(features, self.working, self.likelihood, settings.scan_all_pairs)
         self.signals = as_terms(torch.empty(0, dtype=torch.long, device=features.device))
         self.network_is_due = False
+        self.terms_before_network = 0
         self.model = fit_terms(self.working.fixed, self.design.outcome, self.targets)
         self._set_outputs(self.model.estimate.outputs)
 
@@ -111,6 +112,8 @@ class _Search:
             if not any(self.working.admit(families, self.residual) for families in scans):
                 return "nothing else clears the noise"
             self._refit_and_refine()
+            if not len(self.signals):
+                self.terms_before_network = len(self.working.terms)
             self.network_is_due = self.settings.use_network and bool(self.working.nonlinear)
             progress(1 - _SHARE_LEFT_BY_A_ROUND**round_number)
             if self.working.is_full:
@@ -123,12 +126,15 @@ class _Search:
         fixed = self.working.fixed
         response = response - response @ fixed.T @ fixed / self.features.samples
         importance = path_importance(self.features, self.working, response)
-        line_z = self.scanner.line_z(self.residual).double().cpu().numpy()
-        line_tests = len(self.scanner.varying) * len(self.residual)
+        rough_z = self.scanner.line_z(self.residual).double().cpu().numpy()
+        final_z = self.model.z[len(fixed) :].cpu().numpy().copy()
+        # A term that showed only once a network had quietened the residual is bound to look weak without it.
+        final_z[self.terms_before_network :] = np.inf
+        found = discoveries(self.features, self.working, self.design, response, self.residual, rough_z, final_z)
         return SearchResult(
             importances=importance.features,
-            q_values=q_values(self.working, line_z, line_tests),
-            marker_sets=marker_sets(self.features, self.working, self.design, response),
+            q_values=found.q_values,
+            marker_sets=found.marker_sets,
             interactions=interactions(self.working, importance.terms, self.model.z[len(fixed) :].tolist()),
             terms=portable_terms(X, self.working.nonlinear),
             fully_paired=self.scanner.fully_paired(),
@@ -231,8 +237,18 @@ def search(
     trend_share = _TREND_SHARE / LINE_SHARE  # Its lines spend only their usual share of what it is given.
     differences = run(design, replace(settings, fdr=settings.fdr * difference_share))
     trends = run(replace(design, outcome=trend), replace(settings, fdr=settings.fdr * trend_share, lines_only=True))
+    by_difference = (differences.q_values / difference_share).clip(max=1)
+    by_trend = (trends.q_values / trend_share).clip(max=1)
+    # A discovery of either search has its value. Any other feature has none if either search could give none.
+    q_values = np.minimum(by_difference, by_trend)
+    marker_sets = differences.marker_sets | trends.marker_sets
+    for lead, members in differences.marker_sets.items():
+        if by_difference[lead] < by_trend[lead]:
+            marker_sets[lead] = members
+    leads = list(marker_sets)
+    q_values[leads] = np.fmin(by_difference, by_trend)[leads]
     return differences._replace(
-        q_values=np.minimum(differences.q_values / difference_share, trends.q_values / trend_share).clip(max=1),
-        marker_sets=differences.marker_sets | trends.marker_sets,
+        q_values=q_values,
+        marker_sets=marker_sets,
         importances=np.maximum(differences.importances, trends.importances),
     )

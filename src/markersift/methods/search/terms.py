@@ -7,6 +7,7 @@ is a product of factors, held as a row of `MOST_FACTORS` numbers padded with `NO
 
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -41,6 +42,10 @@ LINE = 0
 DISTANCE = 1
 FIRST_CURVE = 2
 FORM_COUNT = FIRST_CURVE + len(CURVES)
+
+MIRRORED_FORMS = np.arange(FORM_COUNT)
+"""The form that has the same shape, up to its sign, in a feature that runs the other way. Only steps change."""
+MIRRORED_FORMS[-len(_STEP_EDGES) :] = np.flip(MIRRORED_FORMS[-len(_STEP_EDGES) :])
 
 
 class ScoredTerm(NamedTuple):

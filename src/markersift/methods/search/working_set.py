@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from scipy.special import ndtri
 from torch import Tensor
 
@@ -18,7 +19,7 @@ from markersift.methods.search.features import Features
 from markersift.methods.search.neighbours import Neighbours
 from markersift.methods.search.scans import ScanResult
 from markersift.methods.search.score_tests import Candidates, ScoreTests
-from markersift.methods.search.terms import ScoredTerm
+from markersift.methods.search.terms import ScoredTerm, as_terms
 from markersift.stats.multiple_testing import benjamini_hochberg_step_up
 
 # These three save time, by bounding the model that is refitted in each round.
@@ -122,9 +123,20 @@ class WorkingSet:
             self._add(terms[:passing], candidates.columns[rows[:passing]])
         return passing
 
+    def line_z(self, features: list[int], residual: Tensor) -> NDArray:
+        """The exact z of some features' lines beside the model. On a tall table, only the first are tested."""
+        lines = as_terms(torch.tensor(features)).tolist()
+        tested = self._tests.run(lines, residual, log_tests=0, log_limit=np.inf)
+        assert tested is not None  # No term is beyond an infinite limit.
+        return tested.z.double().cpu().numpy()
+
+    def log_tests(self, tried: float, share: float, outputs: int) -> float:
+        """The logarithm of the tests that a family of `tried` terms has made by now, over its `share`."""
+        return float(np.log(max(tried, 1) * outputs * self.effective_rescans / share))
+
     def z_to_pass(self, tried: float, share: float, new_features: int, outputs: int) -> float:
         """The z that the best term of a family would need now, if it tried so many terms and had that `share`."""
-        tests = max(tried, 1) * outputs * self.effective_rescans / share
+        tests = np.exp(self.log_tests(tried, share, outputs))
         limit = self.fdr * (len(self.discoveries) + new_features) / new_features
         return float(-ndtri(limit / (2 * tests)))
 
@@ -142,8 +154,7 @@ class WorkingSet:
     def _test(self, family: Family, residual: Tensor, refining: bool) -> Candidates | None:
         """Exact evidence for those of a scan's best terms that could pass."""
         scan = family.scan
-        tests = max(scan.tried, 1) * len(residual) * self.effective_rescans
-        log_tests = float(np.log(tests / family.share))
+        log_tests = self.log_tests(scan.tried, family.share, len(residual))
         rough_z = scan.rough_z.cpu().numpy()
 
         # Fewer candidates can bring fewer discoveries, which tightens the limit, and so on until none drops out.
