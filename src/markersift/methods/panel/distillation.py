@@ -42,15 +42,20 @@ class Student(NamedTuple):
 
 
 def _table_of(
-    Z: NDArray, design: Design, products: Sequence[Product], device: str, random: np.random.Generator
+    Z: NDArray,
+    design: Design,
+    products: Sequence[Product],
+    gaps: NDArray | None,
+    device: str,
+    random: np.random.Generator,
 ) -> Table:
     """The features, the search's curves and products and, if there are any, the joint effect of their features."""
     values = term_values(products, Z.T)
     if not products:
-        return Table(Z, design, products, values)
+        return Table(Z, design, products, values, gaps, random)
     features = np.unique(np.concatenate([product.inputs for product in products]))
     effects, held_out = fit_joint_effects(Z, design, features, device, random)
-    return Table(Z, design, [*products, *effects], np.vstack([values, held_out]))
+    return Table(Z, design, [*products, *effects], np.vstack([values, held_out]), gaps, random)
 
 
 class Distillation:
@@ -70,9 +75,7 @@ class Distillation:
         sources: NDArray | None = None,
         gaps: NDArray | None = None,
     ) -> None:
-        self.table = table = _table_of(Z, design, products, device, random)
-        if gaps is not None:
-            table.hide_gaps(gaps, random)
+        self.table = table = _table_of(Z, design, products, gaps, device, random)
         self._directions = draw_directions(min(Z.shape[1], MOST_SCREENED), random)
         self._teacher = teacher = teach(table, sources, self._directions, random)
         self._noise = column_noise(table, random)

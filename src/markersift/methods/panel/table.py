@@ -25,10 +25,23 @@ _SAMPLED_ROWS = 500
 _INDEPENDENCE_POWER = 4
 
 
+def _with_gaps_hidden(columns: NDArray, gaps: NDArray, random: np.random.Generator) -> NDArray:
+    """Columns (columns, samples) with a random measured value in place of each filled one.
+
+    Filled values lie at the centre, so hidden layers would otherwise learn which class has more gaps.
+    """
+    hidden = columns.copy()
+    for feature in np.flatnonzero(gaps.any(0) & ~gaps.all(0)):
+        is_gap = gaps[:, feature]
+        hidden[feature, is_gap] = random.choice(columns[feature, ~is_gap], is_gap.sum())
+    return hidden
+
+
 class Table:
     """Standardised features Z (samples, features), and terms made of them, as *columns* to fit an outcome to.
 
-    `term_values` has the shape (terms, samples).
+    `term_values` has the shape (terms, samples). `gaps`, of Z's shape, marks its filled cells, which are hidden from
+    hidden layers by `random` draws.
 
     Attributes
     ----------
@@ -47,7 +60,15 @@ class Table:
         What the fixed terms leave of each column's.
     """
 
-    def __init__(self, Z: NDArray, design: Design, terms: Sequence[Term], term_values: NDArray) -> None:
+    def __init__(
+        self,
+        Z: NDArray,
+        design: Design,
+        terms: Sequence[Term],
+        term_values: NDArray,
+        gaps: NDArray | None,
+        random: np.random.Generator,
+    ) -> None:
         self.design = design
         self.terms = terms
         self.n_features = Z.shape[1]
@@ -56,22 +77,12 @@ class Table:
         self.columns[self.n_features :] = term_values
         limit = design.outcome.feature_limit
         np.clip(Z.T, -limit, limit, out=self.columns[: self.n_features], casting="same_kind")
-        self.unit_inputs = self.columns
+        self.unit_inputs = self.columns if gaps is None else _with_gaps_hidden(self.columns, gaps, random)
         self.targets = design.outcome.least_squares_targets()
         self.fixed = np.vstack([np.ones(len(Z)), fixed_terms(design).T]).astype(np.float32)
         self.whole = Split(self, np.ones(len(Z), dtype=bool))
         explained = np.square(self.columns @ self.fixed.T / len(Z)).sum(1)
         self.variances = (np.einsum("ij,ij->i", self.columns, self.columns) / len(Z) - explained).clip(TINY)
-
-    def hide_gaps(self, gaps: NDArray, random: np.random.Generator) -> None:
-        """Give hidden layers a random measured value in place of each filled one, marked in `gaps` (samples, features).
-
-        Filled values lie at the centre, so those layers would otherwise learn which class has more gaps.
-        """
-        self.unit_inputs = self.columns.copy()
-        for feature in np.flatnonzero(gaps.any(0) & ~gaps.all(0)):
-            is_gap = gaps[:, feature]
-            self.unit_inputs[feature, is_gap] = random.choice(self.columns[feature, ~is_gap], is_gap.sum())
 
     def features_in(self, column: int) -> list[int]:
         """The features that a column is made of."""
