@@ -120,7 +120,7 @@ class _Substitution:
 def marker_sets(
     features: Features, terms: Sequence[ScoredTerm], model: LeastSquares, fixed: Tensor
 ) -> dict[int, tuple[int, ...]]:
-    """The set of each feature of the `terms`, with that feature first. No set holds another's lead.
+    """The set of each feature of the `terms`, with that feature first.
 
     `model` is the regression on those terms, beyond the `fixed` ones of shape (fixed terms, samples).
     """
@@ -129,8 +129,11 @@ def marker_sets(
     response = torch.as_tensor(model.response, device=features.device)
     with_lines = line_covariances(features, torch.cat([lines, response])).cpu().numpy()
     with_leads = with_lines[:, : len(leads)]
-    with_leads[leads] = 0
+    with_leads[leads, np.arange(len(leads))] = 0
     with_outcome = np.linalg.norm(with_lines[:, len(leads) :], axis=1)
+    # Another discovery follows the outcome in its own right, so it is a candidate only if it also fits in this place.
+    of_undiscovered = with_outcome.copy()
+    of_undiscovered[leads] = 0
 
     n_subjects = model.subjects.max() + 1
     chance_share = min(_CANDIDATES_BY_CHANCE / features.count, 1)
@@ -145,6 +148,7 @@ def marker_sets(
         closest = correlated[np.argsort(-np.abs(correlations[correlated]), kind="stable")[:_MOST_CANDIDATES]]
         candidates = np.r_[lead, closest]
         z = substitution.z(candidates, np.sign(correlations[candidates])) * tempering**0.5
-        is_plausible = (z > _PLAUSIBLE_Z) | (with_outcome[candidates] >= _PLAUSIBLE_SHARE * with_outcome[lead])
+        is_plausible = (z > _PLAUSIBLE_Z) | (of_undiscovered[candidates] >= _PLAUSIBLE_SHARE * with_outcome[lead])
+        is_plausible[0] = True
         sets[lead] = _credible_set(candidates[is_plausible], z[is_plausible])
     return sets
