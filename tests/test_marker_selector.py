@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from markersift import InputError, MarkerSelector
 from markersift.datasets import KINDS, make_noda, make_problem
+from markersift.methods.panel.distillation import Distillation
 from markersift.preprocess import ColumnPreparer
 
 Selector = partial(MarkerSelector, random_state=0, n_jobs=1)
@@ -160,3 +161,31 @@ def test_a_product_that_dominates_a_numeric_outcome_is_found():
     for seed in range(3):
         X = np.random.default_rng(seed).normal(size=(250, 13))
         assert Selector().fit(X[:, :12], X[:, :3].prod(1) + X[:, 12] / 3).interactions_[:1] == [(0, 1, 2)]
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_near_misses_have_q_values_of_their_own_that_allow_for_replicates(classes):
+    """Counted as independent, the replicates would put many features below the rate."""
+    random = np.random.default_rng(0)
+    subjects = np.arange(40).repeat(5)
+    y = subjects % classes
+    X = random.normal(size=(40, 200))[subjects] + 0.1 * random.normal(size=(200, 200))
+    X[:, :20] += np.outer(y / y.std(), np.linspace(0.2, 0.8, 20))
+    selector = Selector().fit(X, y, subjects)
+    others = selector.q_values_[~selector.get_support()]
+    assert others.min() > 0.101
+    assert (others < 1).any()
+
+
+def test_a_counts_panel_is_told_where_the_gaps_are(monkeypatch):
+    passed = []
+
+    def spy(*arguments, gaps=None):
+        passed.append(gaps)
+        return Distillation(*arguments, gaps=gaps)
+
+    monkeypatch.setattr("markersift.selectors.marker.Distillation", spy)
+    X = np.random.default_rng(0).normal(size=(60, 10))
+    X[::3, 4] = np.nan
+    Selector(3).fit(X, np.arange(60) % 2)
+    assert np.array_equal(passed[0], np.isnan(X))

@@ -8,6 +8,7 @@ from sklearn.utils import Tags
 
 from markersift.errors import InputError
 from markersift.methods.panel.distillation import Distillation
+from markersift.methods.search.interactions import ERROR_RATE
 from markersift.methods.search.marker_sets import CONFIDENCE
 from markersift.methods.search.search import SearchResult, SearchSettings, search
 from markersift.network.standard_scores import robust_scores
@@ -34,7 +35,8 @@ def _panel(context: FitContext, result: SearchResult, count: int) -> NDArray:
         return np.arange(0)
     Z = robust_scores(context.X).numpy().T
     Z[:, ~result.varies] = 0
-    distillation = Distillation(Z, context.design, (), "cpu", context.random)
+    gaps = np.isnan(context.X)
+    distillation = Distillation(Z, context.design, (), "cpu", context.random, gaps=gaps if gaps.any() else None)
     order = distillation.order(max(min(count, _LONGEST_DISTILLED), _SHORTEST_DISTILLED))
     panel = order[: min(count, distillation.worthwhile_size(order))].tolist()
     longest = min(count, _LONGEST_DISTILLED)
@@ -86,9 +88,13 @@ class MarkerSelector(Selector):
     marker_set_confidence_ : float
         Only without a count. The probability that a set holds the true marker, if its discovery stands for one.
     interactions_ : list of tuple of int
-        Column positions of the features that act together, strongest set first.
+        Column positions of the features that act together, strongest set first. Effects that only add up, on any
+        rising scale of the outcome, do not count.
+    interaction_error_rate_ : float
+        The chance that `interactions_` names any set whose members only add up is at most this.
     terms_ : list of Product
         The curves and products that were found. Each is a product of functions of one column, given by their knots.
+        A product may help to predict without being an interaction.
     fully_paired_ : ndarray of shape (features,)
         Whether the feature was tried with every other. A pair was scanned if either member is marked.
     stop_reason_ : str
@@ -152,6 +158,7 @@ class MarkerSelector(Selector):
         if count is None:
             importances[discovered] += importances[~discovered].max(initial=0)
         self.interactions_ = result.interactions
+        self.interaction_error_rate_ = ERROR_RATE
         self.terms_ = result.terms
         self.fully_paired_ = result.fully_paired
         self.stop_reason_ = result.stop_reason

@@ -127,15 +127,16 @@ class _Search:
         response = response - response @ fixed.T @ fixed / self.features.samples
         importance = path_importance(self.features, self.working, response)
         rough_z = self.scanner.line_z(self.residual).double().cpu().numpy()
-        final_z = self.model.z[len(fixed) :].cpu().numpy().copy()
+        final_z = self.model.z[len(fixed) :].cpu().numpy()
+        named = interactions(X, self.features, self.working, self.design, importance.terms, final_z, self.random)
         # A term that showed only once a network had quietened the residual is bound to look weak without it.
-        final_z[self.terms_before_network :] = np.inf
+        final_z = np.where(np.arange(len(final_z)) < self.terms_before_network, final_z, np.inf)
         found = discoveries(self.features, self.working, self.design, response, self.residual, rough_z, final_z)
         return SearchResult(
             importances=importance.features,
             q_values=found.q_values,
             marker_sets=found.marker_sets,
-            interactions=interactions(self.working, importance.terms, self.model.z[len(fixed) :].tolist()),
+            interactions=[members for members in named if set(members) <= set(found.marker_sets)],
             terms=portable_terms(X, self.working.nonlinear),
             fully_paired=self.scanner.fully_paired(),
             varies=self.features.varies,

@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from torch import Tensor
 
 from markersift.network.losses import Loss
@@ -15,6 +17,19 @@ class LinearEstimate(NamedTuple):
     coefficients: Tensor
     standard_errors: Tensor
     outputs: Tensor
+
+
+class Ordering(NamedTuple):
+    """The samples at `rows`, with `values` that put them in order. One that is not exact is only known to be higher."""
+
+    rows: NDArray
+    values: NDArray
+    is_exact: NDArray
+
+    @classmethod
+    def exact(cls, rows: NDArray, values: NDArray) -> "Ordering":
+        """One without censoring."""
+        return cls(rows, values, np.ones(len(rows), dtype=bool))
 
 
 class Likelihood(ABC):
@@ -77,6 +92,10 @@ class Likelihood(ABC):
         `mean_size` is the mean of the term's absolute values.
         """
         return residual.shape[1] ** 0.5
+
+    def orderings(self, targets: NDArray) -> list[Ordering]:
+        """The outcome as orders of samples, along each of which effects that add up would act in one direction."""
+        return [Ordering.exact(np.arange(targets.shape[1]), targets[0])]
 
     def correction_scale(self, outputs: Tensor, targets: Tensor) -> float:
         """What to divide outputs and targets by, for a network that learns to correct those outputs."""

@@ -1,9 +1,11 @@
 """Cox's partial likelihood of a censored time."""
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
-from markersift.network.likelihoods.base import Likelihood, LinearEstimate
+from markersift.network.likelihoods.base import Likelihood, LinearEstimate, Ordering
 from markersift.network.losses import Loss, cox_loss
 from markersift.network.standard_scores import standardised
 from markersift.stats.survival import RiskSets, concordance, fit_cox
@@ -42,6 +44,10 @@ class Cox(Likelihood):
         """Martingale residuals."""
         _, gradient = cox_loss(outputs[None], targets[None], torch.ones_like(outputs[None]))
         return standardised(standardised(-gradient[0]).clamp(-_LARGEST_RESIDUAL, _LARGEST_RESIDUAL))
+
+    def orderings(self, targets: NDArray) -> list[Ordering]:
+        _, event, time = targets
+        return [Ordering(np.arange(len(time)), time, event > 0)]
 
     def score(self, outputs: Tensor, targets: Tensor) -> float:
         _, event, time = targets.cpu().numpy()

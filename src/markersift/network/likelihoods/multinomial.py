@@ -1,9 +1,13 @@
 """The likelihood of two or more classes."""
 
+from itertools import combinations
+
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
-from markersift.network.likelihoods.base import Likelihood, LinearEstimate
+from markersift.network.likelihoods.base import Likelihood, LinearEstimate, Ordering
 from markersift.network.likelihoods.newton import newton_step
 from markersift.network.losses import Loss, cross_entropy, predicted_classes, probabilities
 from markersift.network.standard_scores import standardised
@@ -68,6 +72,17 @@ class Multinomial(Likelihood):
     def largest_z(self, residual: Tensor, mean_size: float) -> float:
         """A term can at best have each residual's sign, and samples that are fitted well already add nothing."""
         return mean_size * float(residual.abs().sum(1).max()) / residual.shape[1] ** 0.5
+
+    def orderings(self, targets: NDArray) -> list[Ordering]:
+        """Each two classes. One against the rest would not do: a middle grade first rises, then falls."""
+        if len(targets) == 1:
+            return super().orderings(targets)
+        orderings = []
+        for first, second in combinations(targets, 2):
+            if first.any() and second.any():
+                rows = np.flatnonzero(first + second)
+                orderings.append(Ordering.exact(rows, second[rows]))
+        return orderings
 
     def choose_loss(self, class_loss: Loss) -> Loss:
         return class_loss
