@@ -3,9 +3,15 @@
 IPSS needs `pip install ipss`. With `--ipss-runs 0` it is left out.
 """
 
+import argparse
+import warnings
+
 import numpy as np
 from cohorts import class_cohorts, number_cohorts, survival_cohorts
+from common import header, row, timed
 from scipy.special import expit
+
+from markersift import MarkerSelector
 
 DESIGN = ["covid", "colon-alon", "mcl", "stool-metab-crc", "gut-t2d", "prostate-mirna-stage"]
 """The sets were designed on these tables."""
