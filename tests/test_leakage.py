@@ -14,6 +14,7 @@ from markersift.datasets import make_design, make_spectra
 from markersift.model.file_format import read_state, write_state
 from markersift.preprocess.pipeline import STEPS, Preparation, apply_step
 from markersift.preprocess.step import Stage
+from markersift.study.learning_curve import SHARES
 from markersift.study.procedure.selection import Method
 from markersift.study.resampling.jobs import Fold
 from markersift.study.settings import StudySettings
@@ -95,7 +96,7 @@ def spoilt(data, rows):
 
 def fold_of(data, held_out, method):
     """A study's whole way from the audited cohort to one fold's result."""
-    return Fold(0, 3, 0, 0).run_on(Preparation.fit(data, [Stage.READING])[1], held_out, method)
+    return Fold(0, 3, 0, 0, shares=tuple(SHARES)).run_on(Preparation.fit(data, [Stage.READING])[1], held_out, method)
 
 
 @pytest.mark.parametrize("make", COHORTS)

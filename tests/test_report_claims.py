@@ -64,7 +64,7 @@ def test_the_guess_of_the_case_stands_above_the_answer(study):
 
 @pytest.mark.parametrize("task", ["classification", "regression"])
 def test_the_printed_equation_gives_the_models_predictions(task):
-    cohort = shifted(4)
+    cohort = shifted(0)
     y = cohort.y if task == "classification" else cohort.X.iloc[:, :3].sum(axis=1).rename("dose")
     X = 2 ** (cohort.X + 20)
     study = run_study(Cohort(X, y), max_panel=3, **QUICK)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import count
 from math import isnan
+from unicodedata import east_asian_width
 
 from markersift.stats.intervals import Interval
 
@@ -74,3 +75,19 @@ def listed(names: Sequence[str]) -> str:
     if len(names) <= 1:
         return "".join(names)
     return f"{', '.join(names[:-1])} and {names[-1]}"
+
+
+def _width(character: str) -> float:
+    """About how many small letters' room it takes."""
+    if east_asian_width(character) in ("W", "F") or character in "MW":
+        return 1.7
+    return 1.2 if character.isupper() else 1
+
+
+def shortened(text: str, longest: int) -> str:
+    """Text in the room of so many small letters. Long names often differ only in their endings, so the middle goes."""
+    width = sum(map(_width, text))
+    if width <= longest:
+        return text
+    third = max(int(longest * len(text) / width / 3), 1)
+    return f"{text[: 2 * third]}…{text[-third:]}"

@@ -5,8 +5,10 @@ import re
 import pandas as pd
 
 from markersift.io.annotations import FEATURE_NAMES, GENE_NAMES
+from markersift.report.formatting import shortened
 from markersift.study.result import Ranking
 
+_LONGEST = 60  # In characters. The tables have the whole name beside a shortened one.
 _NO_NAME = re.compile(r"(unknown|unidentified|na|nan|null|none|-)?", re.I)
 _IN_A_LIST = re.compile(r"(.*) (\([^()]*\))")
 
@@ -25,6 +27,8 @@ class Labels:
                     names = names.mask(names.eq("") & ~texts.str.fullmatch(_NO_NAME), texts)
         own = markers.index.to_series()
         names = names.mask(names.eq(""), own)
+        is_long = names.str.len() > _LONGEST
+        names[is_long] = [shortened(name, _LONGEST) for name in names[is_long]]
         is_shared = names.duplicated(keep=False) & names.ne(own)
         self._names: dict[str, str] = names.mask(is_shared, names + " (" + own + ")").to_dict()
 

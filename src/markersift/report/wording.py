@@ -95,7 +95,8 @@ def _differences(study: Ranking, names: Labels) -> list[str]:
     if sides := kind.sides():
         table = study.differences.table
         higher = int((table["difference"][table["feature"].isin(differing)] > 0).sum())
-        sentence += f": {higher:,} {sides[0]} and {len(differing) - higher:,} {sides[1]}"
+        lower = len(differing) - higher
+        sentence += f": {higher or 'none'} {sides[0]} and {lower or 'none'} {sides[1]}"
     clearest = "That is" if len(differing) == 1 else "The clearest are"
     return [f"{sentence}.", f"{clearest} {listed(names.of(differing[:3]))}."]
 

@@ -2,10 +2,11 @@
 
 from io import BytesIO
 from typing import Any
-from unicodedata import east_asian_width
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
+from markersift.report.formatting import shortened
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness. Then four of Tol's.
 COLOURS = (
@@ -94,17 +95,9 @@ def bar_plot(labels: list[str], x_label: str, margin: float) -> tuple[Figure, Ax
     return figure, axes
 
 
-def _width(text: str) -> int:
-    return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)
-
-
 def literal(name: object, longest: int = _LONGEST_LABEL) -> str:
     """A user's name for a label: shortened, and never read as mathematics or hidden from a legend."""
-    text = " ".join(str(name).split())
-    if (width := _width(text)) > longest:
-        # Long names often differ only in their endings.
-        third = max(longest * len(text) // width // 3, 1)
-        text = f"{text[: 2 * third]}…{text[-third:]}"
+    text = shortened(" ".join(str(name).split()), longest)
     if text.startswith("_"):
         text = " " + text
     return text.replace("$", r"\$")
