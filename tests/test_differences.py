@@ -10,7 +10,7 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 from statsmodels.duration.hazard_regression import PHReg
 
-from markersift import Cohort, rank_features
+from markersift import Cohort, rank_features, read
 from markersift.stats.logistic import fit_firth
 from markersift.study.describing.compounds import ion_relation
 
@@ -186,3 +186,45 @@ def test_a_markers_isotope_is_named_and_a_compound_that_only_correlates_is_not()
     X = pd.DataFrame(X).add_prefix("ion ")
     ions = pd.DataFrame({"mz": np.r_[181.0707, 182.074, 250 + 7.3 * np.arange(10)], "rt": 5.0}, X.columns)
     assert alone(Cohort(X, y, annotations=ions)).loc["ion 0", "same_compound"] == "ion 1 (isotopes)"
+
+
+@pytest.mark.parametrize(
+    ("features", "log_base", "expected"), [(8, "auto", np.nan), (8, 2, 1), (30, "10", np.log2(10)), (30, None, 0.07)]
+)
+def test_the_user_may_say_what_scale_a_doubtful_table_is_on(features, log_base, expected):
+    y = np.arange(200) % 2
+    X = np.random.default_rng(0).normal(20, 0.3, (200, features))
+    X[:, 0] += y
+    change = alone(Cohort(frame(X), y), log_base=log_base).loc["f0", "log2_fold_change"]
+    assert change == pytest.approx(expected, rel=0.1, nan_ok=True)
+
+
+def test_a_code_has_no_fold_change():
+    random = np.random.default_rng(0)
+    y = np.arange(100) % 2
+    X = pd.DataFrame({"smoker": random.random(100) < 0.2 + 0.5 * y, "glucose": random.normal(100 + 20 * y, 10)})
+    changes = alone(Cohort(X, y))["log2_fold_change"]
+    assert changes.tolist() == pytest.approx([np.nan, np.log2(1.2)], abs=0.06, nan_ok=True)
+
+
+def test_a_peak_of_raw_spectra_has_the_fold_change_of_its_intensity(tmp_path):
+    random = np.random.default_rng(0)
+    mz = np.linspace(2000, 6000, 8000)
+    centres = np.linspace(2200, 5800, 30)
+    for number in range(16):
+        heights = 3000 * random.lognormal(0, 0.1, 30)
+        heights[10] *= 4 ** (number % 2)
+        spectrum = np.exp(-(((mz[:, None] - centres) / 4) ** 2)) @ heights + random.random(len(mz))
+        (tmp_path / ("control", "ill")[number % 2]).mkdir(exist_ok=True)
+        np.savetxt(tmp_path / ("control", "ill")[number % 2] / f"{number}.txt", np.column_stack([mz, spectrum]))
+    markers = rank_features(read(tmp_path), n_jobs=1).markers
+    assert markers.loc[markers["p_alone"].idxmin(), "log2_fold_change"] == pytest.approx(2, abs=0.2)
+
+
+def test_a_strong_hazard_ratio_is_coxs_own():
+    random = np.random.default_rng(0)
+    X = frame(stats.zscore(random.normal(size=(200, 3))))
+    y = pd.DataFrame({"time": random.exponential(np.exp(-2 * X["f0"])), "event": True})
+    estimate = rank_features(Cohort(X, y), **AS_GIVEN).differences.table.iloc[0]
+    fit = PHReg(y["time"], X[["f0"]]).fit()
+    assert estimate[["low", "high"]].tolist() == pytest.approx(fit.conf_int()[0], rel=0.01)

@@ -11,6 +11,7 @@ from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest, VarianceThreshold
 from sklearn.linear_model import Lasso, LogisticRegression
 from sklearn.model_selection import (
+    GridSearchCV,
     GroupKFold,
     KFold,
     LeaveOneOut,
@@ -21,6 +22,7 @@ from sklearn.model_selection import (
 )
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
 from markersift import Cohort, InputError, MarkerSelector, load_model, load_study, plot, rank_features, run_study
 from markersift.report.saving import save_study
@@ -79,16 +81,26 @@ def test_rows_of_a_cohort_can_be_selected(cohort, rows):
 
 
 @pytest.mark.parametrize(
-    ("rows", "cause"), [("f3", "no sample 'f3'"), ([True, False], "2 values"), (pd.Series([True] * 60), "indexed by")]
+    ("rows", "cause"),
+    [
+        ("f3", "no sample 'f3'"),
+        ([1000], "no sample '1000'"),
+        ([True, False], "2 values"),
+        (pd.Series([True] * 60), "indexed by"),
+    ],
 )
 def test_rows_that_a_cohort_lacks_are_refused(cohort, rows, cause):
     with pytest.raises(InputError, match=cause):
         cohort[rows]
 
 
+def test_numbers_that_name_samples_are_names():
+    assert Cohort(pd.DataFrame({"a": [1.0, 2, 3]}, [2, 0, 101]))[[101, 2]].X["a"].tolist() == [3, 1]
+
+
 def test_each_figure_comes_from_one_call(study):
     assert plot(study, "ROC")._repr_png_().startswith(b"\x89PNG")
-    titles = [axes.get_title() for axes in plot(study, "marker_values", ["ALB", "f0"]).axes]
+    titles = [axes.get_title() for axes in plot(study, "marker_values", pd.Series(["ALB", "f0"])).axes]
     assert [title.splitlines()[0] for title in titles] == ["ALB", "f0"]
     for arguments, cause in (["vulcano"], "'volcano'"), (["quality-controls"], "nothing"), (["heat-map", "x"], "'x'"):
         with pytest.raises(InputError, match=cause):
@@ -142,6 +154,7 @@ def test_a_model_and_a_study_are_not_taken_for_each_other(study, tmp_path):
         make_pipeline(StandardScaler(), SelectKBest(k=2)),
         make_pipeline(VarianceThreshold(), SelectKBest(k=6), SelectKBest(k=2), LogisticRegression()),
         make_pipeline(SelectKBest(k=8), Lasso(0.15)),
+        make_pipeline(StandardScaler(), GridSearchCV(Lasso(), {"alpha": [0.15, 0.16]})),
         make_pipeline(StandardScaler(), MarkerSelector(2)),
     ],
 )
@@ -155,6 +168,8 @@ def test_a_pipeline_selects_the_features_that_pass_all_its_steps(cohort, pipelin
 def test_a_pipeline_that_mixes_features_is_refused(cohort):
     with pytest.raises(InputError, match="step 'pca'"):
         run_study(cohort, make_pipeline(PCA(3), SelectKBest(k=2)), **QUICK)
+    with pytest.raises(InputError, match="No step"):
+        run_study(cohort, make_pipeline(StandardScaler(), SVC()), **QUICK)
 
 
 def test_a_splitter_gives_the_folds(cohort, tmp_path):

@@ -194,7 +194,7 @@ def test_the_page_and_summary_of_more_than_two_classes(tmp_path):
     y = pd.qcut(X["plain"] + X["=1+1"] / 2, 3, labels=["early", "middle", "late"]).astype(str).rename("stage")
     page = Page(save_study(study_of(Cohort(X, y)), tmp_path))
     assert "was chosen to predict 'stage': plain" in page.prose
-    assert "Each score is the mean over the classes, each against the rest." in page.prose
+    assert "These are means over the classes, each against the rest." in page.prose
     assert "Sensitivity is for" not in page.prose
     curves = Page(tmp_path / "figures/roc.svg")
     assert all(any(text.startswith(f"{name} (n = 30): AUC 0.") for text in curves.drawn) for name in set(y))
@@ -245,7 +245,7 @@ def test_the_page_says_what_the_markers_add_to_covariates(checked, gain, said):
 
 def test_the_page_shows_permutations_and_the_validation_cohort(checked, tmp_path):
     page = Page(save_study(checked, tmp_path))
-    assert "tell ill 1 from 0" in page.prose
+    assert "tell ill = 1 from ill = 0" in page.prose
     assert "Against 2 shuffles of the outcome, p = 0.333." in page.prose
     assert "on 2 permutations of the outcome by subject gave p = 0.333." in page.prose
     assert {"Shuffles", "shuffled", "real"} <= set(page.drawn)
@@ -340,7 +340,7 @@ def test_a_study_that_finds_nothing_still_has_its_page(tmp_path):
         ([], "None of them is a discovery: the panel is a signature"),
         (
             ["a"],
-            "1 of them is a discovery; the rest help to predict",
+            "1 of them is a discovery; the rest were added for prediction",
         ),
         (["b", "a"], "All of them are discoveries."),
         (["c", "d"], "None of them is a discovery"),

@@ -21,6 +21,7 @@ from markersift.report.equation import equation_of
 from markersift.report.figures.fonts import fonts_for
 from markersift.report.figures.style import literal
 from markersift.report.labels import Labels
+from markersift.report.methods_section import methods_section
 from markersift.stats.clinical import net_benefit, predictive_values, risks_at_prevalence, sensitivities_at
 
 QUICK = {"folds": 3, "repeats": 1, "n_jobs": 1}
@@ -95,7 +96,8 @@ def test_a_marker_that_is_higher_in_cases_but_subtracted_is_shown_both_ways():
 
 def test_a_network_has_its_shapes_in_place_of_an_equation():
     X, y, _ = make_problem("xor", n_samples=300, n_features=10, random_state=0)
-    study = run_study(Cohort(X, y), **QUICK)
+    study = run_study(Cohort(X, np.array(["well", "$x^$"])[np.asarray(y)]), positive="$x^$", **QUICK)
+    assert plot(study, "fitted-shapes")._repr_png_()
     assert equation_of(study, Labels(study)) is None
     shape = study.shapes[study.selected[0]]
     slopes = shape.iloc[-1] - shape.iloc[0]
@@ -273,6 +275,9 @@ def test_loading_and_drift_show_before_the_preparation_and_not_after():
     spreads = ranking.quality.features.median()
     assert spreads["qc_rsd_before"] > 0.3 > 0.06 > spreads["qc_rsd_after"]
     assert "pooled QC (n = 14)" in [text.get_text() for text in plot(ranking, "pca").legends[0].texts]
+    methods = methods_section(ranking)["Data and preparation"]
+    for term in "We took base-2 logarithms", "by local linear regression", "(Dieterle et al. 2006)":
+        assert term in methods
     assert len(plot(ranking, "quality-controls").axes) == len(plot(ranking, "pca-by-batch").axes) == 2
 
 
@@ -323,3 +328,16 @@ def test_long_names_keep_their_endings_and_other_scripts_get_a_font_or_a_word():
     assert fonts_for(["α-synuclein", "белок"]) == ([], "")
     fonts = fonts_for(["蛋白质"])
     assert bool(fonts.families) != bool(fonts.lacking)
+
+
+def test_a_ranking_does_not_replace_the_page_of_a_results_folder(command, four_against_four, tmp_path):
+    words = ("rank", four_against_four, "--target", "group", "--overwrite", "--out")
+    assert command(*words, tmp_path / "fdr0.1")[0] == 0
+    before = (tmp_path / "fdr0.1/report.html").read_bytes()
+    assert "in the way" in command(*words, tmp_path / "fdr0.1/report.csv")[2]
+    assert (tmp_path / "fdr0.1/report.html").read_bytes() == before
+
+
+def test_a_paired_study_has_no_unpaired_odds_ratios(study):
+    assert study.ratios.loc["f0", "low"] > 1
+    assert run_study(replace(shifted(0, 60), groups=np.arange(60) // 2), **QUICK).ratios is None

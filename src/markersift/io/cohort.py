@@ -131,9 +131,12 @@ class Cohort(Described):
         wanted = np.atleast_1d(np.asarray(rows))
         if wanted.dtype.kind == "b" and len(wanted) != len(self):
             raise InputError(f"The mask has {len(wanted):,} values, but the cohort has {len(self):,} samples.")
-        if wanted.dtype.kind in "biu":
+        if wanted.dtype.kind == "b":
             return self.take(wanted)
-        if len(unknown := wanted[~np.isin(wanted, self.X.index)]):
+        if wanted.dtype.kind in "iu" and self.X.index.dtype.kind not in "iu":  # Numbers that name samples are names.
+            positions = positions.set_axis(range(len(self)))
+            wanted = np.where(wanted < 0, wanted + len(self), wanted)
+        if len(unknown := wanted[~np.isin(wanted, positions.index)]):
             raise InputError(f"There is no sample {examples(unknown)}. A cohort's features are the columns of its X.")
         return self.take(positions[wanted].to_numpy())
 

@@ -32,6 +32,10 @@ _HORIZON_SHARES = (0.25, 0.5, 0.75)
 _LEAST_HAZARD = 1e-9
 # Keeps a hazard ratio finite where a feature orders the events perfectly.
 _SLIGHT_PENALTY = 0.01
+# These only save time. Up to this log hazard ratio one Newton step is near enough, and beyond it so many of the
+# clearest features are fitted in full.
+_SMALL_LOG_HAZARD = 0.3
+_MOST_FITTED = 1000
 # Predicted survival that is off by this much would mislead a patient.
 _LARGE_BIAS = 0.15
 
@@ -196,17 +200,25 @@ class Survival(Outcome):
     def test_features(self, X: NDArray, fixed: NDArray, units: Units, families: NDArray) -> FeatureTests:
         """Cox's score test, which for a feature with two values is the log-rank test. A gap lies at the mean.
 
-        The estimate is Peto's, one Newton step from zero. Of a subject's several times, the first sample's counts.
+        A small effect is estimated by one Newton step from zero. Of a subject's several times, the first counts.
         """
         X, fixed = units.averaged(X, fixed)
         deviations = np.nanstd(X, 0)
         Z = np.nan_to_num((X - np.nanmean(X, 0)) / np.where(deviations > 0, deviations, 1))
-        scores, variances = cox_scores(Z, fixed, self.take(units.first_rows).risk_sets, _SLIGHT_PENALTY)
+        risk_sets = self.take(units.first_rows).risk_sets
+        scores, variances = cox_scores(Z, fixed, risk_sets, _SLIGHT_PENALTY)
         variances[variances <= 0] = np.nan
         p_values = chdtrc(1, scores**2 / variances)
-        margins = NORMAL_QUANTILE / np.sqrt(variances)
+        estimates = scores / variances
+        standard_errors = variances**-0.5
+        large = np.flatnonzero(np.abs(estimates) > _SMALL_LOG_HAZARD)
+        for column in large[p_values[large].argsort()[:_MOST_FITTED]]:
+            fit = fit_cox(np.column_stack([Z[:, column], fixed]), risk_sets, _SLIGHT_PENALTY)
+            estimates[column] = fit.coefficients[0]
+            standard_errors[column] = np.sqrt(fit.covariance[0, 0])
+        margins = NORMAL_QUANTILE * standard_errors
         ones = np.ones(len(scores))
-        return FeatureTests(p_values, (scores / variances)[None], margins[None], p_values[None], ones, len(X) * ones)
+        return FeatureTests(p_values, estimates[None], margins[None], p_values[None], ones, len(X) * ones)
 
     def ratios(self, Z: NDArray, fixed: NDArray, subjects: int) -> pd.DataFrame:
         """Hazard ratios, with a test that each stays the same over time. Replicates widen the intervals."""

@@ -3,7 +3,8 @@
 from markersift.prose import counted
 from markersift.report.formatting import listed, number, ranged
 from markersift.report.kinds import kind_of
-from markersift.report.methods_section import how_split
+from markersift.report.methods_section import how_split, method_in_words
+from markersift.study.recipe import FOREST
 from markersift.study.result import Study
 
 Answers = dict[str, str | None]
@@ -45,15 +46,15 @@ def _optimisation(study: Study) -> Answers:
     frequencies = study.markers["frequency"][study.markers["selected"]]
     chosen = f" The folds chose them {frequencies.mean():.0%} of the time on average." if study.selected else ""
     return {
-        "Algorithm": f"{study.settings['method']}, then a panel's model fitted to a model of all features.",
+        "Algorithm": f"Selection by {method_in_words(study)}. The panel's model imitates one of all features.",
         "Use of other predictors": "The panel learned from a model of all features, on the same training samples.",
         "Encoding": "As under 'Data and preparation'. Every step was learned within the training folds.",
         "Parameters": f"{parameters}, for {counted(study.settings['subjects'], 'subject')}.",
         "Features": f"{len(study.selected)} of {len(study.markers):,}, selected on training samples only.{chosen}",
         "Overfitting and underfitting": (
-            "Only held-out scores are reported. A model of all features, and a random forest, show what more "
+            "Every score of a model is held out. A model of all features, and a random forest, show what more "
             f"flexibility gives: {number(study.all_features.value)} and "
-            f"{number(study.baselines['random forest'].score.value)}, beside the panel's {number(study.score.value)}."
+            f"{number(study.baselines[FOREST].score.value)}, beside the panel's {number(study.score.value)}."
         ),
         "Regularisation": "Ridge penalties and a calibration slope, both from inner folds.",
         "Availability of the settings": "In summary.json, with the seed and the versions.",

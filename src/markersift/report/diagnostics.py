@@ -7,15 +7,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from markersift.report.kinds.base import Tested, tested_in
-from markersift.stats.clinical import cut_off_at_specificity, predictive_values, rates_above
+from markersift.stats.clinical import cut_off_at_specificity, predictive_values, rates_above, resamples
 from markersift.stats.intervals import LOWER_QUANTILE, UPPER_QUANTILE, Interval
-from markersift.stats.resampling import cluster_bootstrap
 from markersift.study.result import Study
 
 # What is stated unless the user chooses: the usual demands on a test, and a clinic's and a screening's prevalence.
 _SPECIFICITIES = (0.9, 0.95)
 _PREVALENCES = (0.1, 0.01)
-_DRAWS = 400
 
 
 class OperatingPoint(NamedTuple):
@@ -58,11 +56,7 @@ def _operating_point(cohorts: list[Tested], specificity: float) -> OperatingPoin
     own, *separate = cohorts
     is_case = own.outcome.values == 1
     scores = own.predictions[:, :, 1]
-    resampled = [
-        _sensitivity_at(is_case[rows], scores[draw % len(scores), rows], specificity)
-        for draw, rows in enumerate(cluster_bootstrap(own.subjects, _DRAWS, np.random.default_rng(0)))
-        if 0 < is_case[rows].sum() < len(rows)
-    ]
+    resampled = [_sensitivity_at(*one, specificity) for one in resamples(is_case, scores, own.subjects)]
     value = float(np.mean([_sensitivity_at(is_case, one, specificity) for one in scores]))
     interval = Interval(value, *np.quantile(resampled, [LOWER_QUANTILE, UPPER_QUANTILE]))
     cut_off = float(np.mean([cut_off_at_specificity(is_case, one, specificity) for one in scores]))
@@ -82,9 +76,13 @@ def operating_points(study: Study) -> list[OperatingPoint]:
 
 
 def values_at_prevalences(study: Study) -> list[PredictiveValues]:
-    """For two classes, from the cross-validated sensitivity and specificity."""
+    """For two classes, from the cross-validation's confusion matrix."""
     if "sensitivity" not in study.scores:
         return []
-    rates = study.scores["sensitivity"].value, study.scores["specificity"].value
+    counts = next(iter(confusion_matrices(study).values())).to_numpy()
+    specificity, sensitivity = counts.diagonal() / counts.sum(1)
     prevalences = study.settings["prevalence"] or (float(study.model.shares[1]), *_PREVALENCES)
-    return [PredictiveValues(prevalence, *predictive_values(*rates, prevalence)) for prevalence in prevalences]
+    return [
+        PredictiveValues(prevalence, *predictive_values(sensitivity, specificity, prevalence))
+        for prevalence in prevalences
+    ]

@@ -8,6 +8,7 @@ from unicodedata import east_asian_width
 from markersift.stats.intervals import Interval
 
 _NEAR = 0.05  # This close to 0 or 1, two decimals would hide how close.
+_TINY = 0.005  # An interval within this of zero, as in very small units, needs significant digits.
 _LEAST_PLAIN = 0.001  # Smaller probabilities get an exponent.
 _LEAST_PROBABILITY = 1e-300
 _LONGEST_SHARE = len("99.99%")
@@ -36,6 +37,8 @@ def number(value: float, like: float | None = None) -> str:
 def ranged(interval: Interval, named: bool = False) -> str:
     """An estimate with its interval."""
     value, low, high = (number(part, like=interval[0]) for part in interval)
+    if 0 < max(map(abs, interval)) < _TINY:
+        value, low, high = (with_minus(f"{part:.2g}") for part in interval)
     name = "95% interval " if named else ""
     return f"{value} ({name}{low} to {high})"
 

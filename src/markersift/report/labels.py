@@ -47,7 +47,7 @@ class Labels:
 
 def scale_of(study: Ranking, feature: str) -> str:
     """What a feature's prepared values are, as an axis would say it."""
-    unit = "peak intensity" if study.bin_ppm is not None else study.settings["quantity"] or "value"
+    unit = "√ peak intensity" if study.bin_ppm is not None else study.settings["quantity"] or "value"
     about = study.quality.features.loc[feature]
     if about["logged"]:
         return f"log₂ {unit}"

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from markersift.preprocess.steps.normalisation import MOST_JUDGED
+from markersift.preprocess.steps.qc_filter import MOST_D_RATIO, MOST_RSD
 from markersift.prose import counted
 from markersift.report.formatting import listed, ranged
 from markersift.report.kinds import kind_of
-from markersift.report.wording import fixed_terms, validated_another_model
+from markersift.report.wording import fixed_terms, fold_change_basis, validated_another_model
 from markersift.study.recipe import DIFFERENCE_RATE, F_TEST_PANEL, L1_FOLDS, TREES
 from markersift.study.result import Ranking, Study
 
@@ -20,8 +22,13 @@ _STANDARD_TERMS = {
     "a low value": "the expected value below the limit, under a censored normal distribution",
     "with medians": "with medians, for the models only",
     r"probabilistic quotient of \d+ reference features": r"\g<0> (Dieterle et al. 2006)",
-    "unreliable in the QCs": "unreliable in the QCs (RSD above 30% and D-ratio above 50%; Broadhurst et al. 2018)",
+    "unreliable in the QCs": rf"\g<0> (RSD > {MOST_RSD:.0%}, D-ratio > {MOST_D_RATIO:.0%}; Broadhurst et al. 2018)",
     "by curves through": "by local linear regression through",
+}
+_METHODS = {
+    "MarkerSelector": "markersift's forward search for lines, curves and products",
+    "LassoPathSelector": "Torstensson's LASSO ranking of a neural network's inputs",
+    "AuxiliaryWeightSelector": "Noda's auxiliary weights on a neural network's inputs",
 }
 
 
@@ -60,8 +67,10 @@ def _preparation(study: Ranking) -> Iterator[str]:
         for plain, standard in _STANDARD_TERMS.items():
             sentence = re.sub(plain, standard, sentence)  # type: ignore[call-overload]
         yield sentence if len(study.outcome.levels.names) > 1 else sentence.replace("every class", "the samples")
+    if "Took logarithms" in " ".join(study.preparation) and not study.quality.features["logged"].any():
+        yield "Those logarithms were for the models only."
     if any("reference features" in sentence for sentence in study.preparation):
-        yield "For the tests and the figures, the quotient was taken over up to 500 complete features."
+        yield f"For the tests and the figures, the quotient was taken over up to {MOST_JUDGED} complete features."
     yield f"The {counted(study.prepared.shape[1], 'prepared feature')} were standardised for the PCA and any model."
 
 
@@ -73,19 +82,27 @@ def _single_tests(study: Ranking) -> Iterator[str]:
         yield f"Replicates of one subject were first averaged, which left {differences.units:,} observations."
     if differences.is_paired:
         yield "The test was paired, with an intercept for each subject."
-    if differences.given_as_logarithms and study.outcome.has_fold_changes:
-        yield "For fold changes, the values were taken to be base-2 logarithms as given."
+    yield from fold_change_basis(study)
     yield (
         "P-values were adjusted for the false discovery rate (Benjamini and Hochberg 1995), and "
         f"{counted(len(study.differing), 'feature')} had q ≤ {DIFFERENCE_RATE}."
     )
 
 
+def method_in_words(study: Ranking) -> str:
+    """The selector, followed by any settings of its own."""
+    method = study.settings["method"]
+    name = method.partition("(")[0]
+    if name not in _METHODS:
+        return f"the estimator {method}"
+    return _METHODS[name] if method == f"{name}()" else f"{_METHODS[name]} ({method})"
+
+
 def _search(study: Ranking) -> Iterator[str]:
     settings = study.settings
     if study.discoveries is None:
         if isinstance(study, Study) or study.selected:
-            yield f"Features were selected by {settings['method']}, which controls no error rate."
+            yield f"Features were selected by {method_in_words(study)}, with no control of an error rate."
         return
     yield (
         "Markers were sought by forward selection among each feature's linear and curved terms and their products of "
@@ -100,8 +117,8 @@ def _search(study: Ranking) -> Iterator[str]:
         yield "Classes were compared within subjects, by a random-effects transformation of each feature."
     if study.discoveries:
         yield (
-            f"Each was given a {settings['set_confidence']:.0%} credible set of the features that could be the true "
-            "marker, after Wang et al. 2020."
+            f"Each discovery was given a {settings['set_confidence']:.0%} credible set of the features that could "
+            "be the true marker, after Wang et al. 2020."
         )
         yield (
             "An interaction was reported only if an additive model with a monotone link could not explain it, at a "
@@ -142,6 +159,8 @@ def _final_model(study: Study) -> Iterator[str]:
         is_logistic = kind_of(study).positive() is not None
         model = "logistic regression with Firth's penalty (Firth 1993)" if is_logistic else "Cox regression"
         yield f"Each feature's own {kind_of(study).ratio} for a standard deviation came from {model}."
+        if study.settings["subjects"] < len(study.prepared):
+            yield "Its interval was widened as if each subject had given one sample."
 
 
 def how_split(study: Study) -> str:

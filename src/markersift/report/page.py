@@ -40,6 +40,7 @@ def render(
         answer=answer,
         warnings=_warnings(study),
         case_guess=next((one for one in study.notices if getattr(one, "option", None) == "positive"), None),
+        fold_change_basis=wording.fold_change_basis(study),
         adjusted_for=wording.fixed_terms(study),
         pictures=pictures,
         features=tables.feature_table(study, names),

@@ -30,7 +30,7 @@ def plot(study: Ranking, name: str, features: Sequence[str] | str | None = None)
         A notebook shows it, and `savefig` writes it.
     """
     names = Labels(study)
-    wanted = [features] if isinstance(features, str) else list(features or ())
+    wanted = [features] if isinstance(features, str) else [] if features is None else list(features)
     known = {names[feature]: feature for feature in study.prepared} | {feature: feature for feature in study.prepared}
     if unknown := [feature for feature in wanted if feature not in known]:
         raise InputError(

@@ -57,16 +57,16 @@ def with_effects(study: Ranking) -> pd.DataFrame:
     )
 
 
-def _effect_column(markers: pd.DataFrame, study: Ranking) -> Column:
-    if markers["log2_fold_change"].notna().mean() > 1 / 2:
-        per = "" if study.outcome.comparisons()[0].sides else f" {study.outcome.comparisons()[0].name}"
-        return Column("On its own", f"log₂ fold change{per}", markers["log2_fold_change"].map(signed).tolist())
-    heading = "Difference" if study.outcome.has_fold_changes else "Log hazard ratio"
-    return Column("On its own", heading, markers["difference"].map(signed).tolist())
-
-
 def _own_columns(markers: pd.DataFrame, study: Ranking) -> list[Column]:
-    columns = [_effect_column(markers, study)]
+    """The fold change or, for a feature that has none, the plain difference."""
+    comparison = study.outcome.comparisons()[0]
+    per = "" if comparison.sides else f" {comparison.name}"
+    changes = markers["log2_fold_change"]
+    heading = f"Difference{per}" if study.outcome.has_fold_changes else "Log hazard ratio"
+    columns = [
+        Column("On its own", f"log₂ fold change{per}", changes.map(signed).tolist()),
+        Column("On its own", heading, markers["difference"].where(changes.isna()).map(signed).tolist()),
+    ]
     if len(study.outcome.comparisons()) > 1:
         columns.append(Column("On its own", "For", markers["comparison"].tolist(), is_number=False))
     return columns
@@ -155,7 +155,9 @@ def panel_table(study: Study, names: Labels) -> list[Column]:
     """Each feature of the panel on its own, and beside the others in the model."""
     markers = with_effects(study).query("selected")
     ratio = (kind_of(study).ratio or "").capitalize()
-    columns = [*_name_columns(markers, names), *_own_columns(markers, study)]
+    columns = _name_columns(markers, names)
+    if study.outcome.has_fold_changes:  # The ratio otherwise says the same.
+        columns += _own_columns(markers, study)
     if study.ratios is not None:
         intervals = [ranged(Interval(*row[:3])) for row in study.ratios.to_numpy()]
         columns.append(Column("On its own", f"{ratio} (95% interval)", intervals))

@@ -50,6 +50,26 @@ def fixed_terms(study: Ranking) -> list[str]:
     return [*settings["covariates"], *settings["batch"], *filter(None, [settings["run_order"]])]
 
 
+def fold_change_basis(study: Ranking) -> list[str]:
+    """What the fold changes rest on, where that is more than the logarithms that were taken here."""
+    features = study.quality.features
+    if not study.outcome.has_fold_changes:
+        return []
+    if study.bin_ppm is not None:
+        return ["Fold changes are for the intensities, not for their square roots, and are approximate."]
+    base = study.settings["log_base"]
+    sentences = []
+    if (features["is_logarithm"] & ~features["logged"]).any():
+        guess = "looked like logarithms, and were taken to have the base 2"
+        how = guess if base == "auto" else f"were logarithms to the base {base}"
+        sentences.append(f"For fold changes, the values {how}. They were tested on that scale.")
+    if features["is_amount"].any() and study.outcome.comparisons()[0].sides:
+        sentences.append("For features that were not logarithms, a fold change is the ratio of the adjusted means.")
+    if (unknown := (~features["is_logarithm"] & ~features["is_amount"]).sum()) > 0:
+        sentences.append(f"For {counted(unknown, 'feature')} the scale allowed no fold change, only a difference.")
+    return sentences
+
+
 def found_by_folds(study: Ranking, found: Interaction) -> str:
     """How many of a study's folds found an interaction, as the end of a sentence."""
     if found.frequency is None or not isinstance(study, Study):
@@ -73,7 +93,7 @@ def _discoveries(study: Ranking, names: Labels) -> list[str]:
     named = f"The search names {counted(count, 'feature')} as carrying the outcome{_beyond(study)} {rate}"
     sentences = [f"{named}: {listed(names.of(study.discoveries))}."]
     if shared := sum(len(members) > 1 for members in study.marker_sets or ()):
-        which = "It" if count == 1 else f"{shared} of them"
+        which = "It" if count == 1 else "Each" if shared == count else f"{shared} of them"
         sentences.append(f"{which} cannot be told apart from other features, one of which may be the true marker.")
     for found in study.interactions[:_MOST_NAMED_INTERACTIONS]:
         sentences.append(f"{listed(names.of(found.features))} act together{found_by_folds(study, found)}.")
@@ -87,7 +107,8 @@ def _differences(study: Ranking, names: Labels) -> list[str]:
         return ["No feature could be tested on its own, since the design leaves too few independent samples."]
     differing = study.differing
     paired = " within subjects" if study.differences.is_paired else ""
-    how = f"{kind.differ()}{paired}{_beyond(study)} at q ≤ {DIFFERENCE_RATE}"
+    verb, _, rest = kind.differ().partition(" ")
+    how = f"{verb}{'s' * (len(differing) == 1)} {rest}{paired}{_beyond(study)} at q ≤ {DIFFERENCE_RATE}"
     passing = f"{len(differing):,}" if differing else "none"
     sentence = f"Tested one at a time, {passing} of {counted(tested, 'feature')} {how}"
     if not differing:
@@ -130,7 +151,7 @@ def _discoveries_in_panel(study: Study) -> list[str]:
     if not inside:
         return ["None of them is a discovery: the panel is a signature, which predicts only as a whole."]
     discoveries = "1 of them is a discovery" if inside == 1 else f"{inside} of them are discoveries"
-    return [f"{discoveries}; the rest help to predict, but are not established one by one."]
+    return [f"{discoveries}; the rest were added for prediction, and are not established one by one."]
 
 
 def _how_well(study: Study) -> list[str]:

@@ -1,7 +1,20 @@
 """What a score for two classes would do as a diagnostic test. `is_case` and the scores have the shape (samples,)."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
+
+from markersift.stats.resampling import cluster_bootstrap
+
+_DRAWS = 400  # Only saves time.
+
+
+def resamples(is_case: NDArray, scores: NDArray, subjects: NDArray) -> Iterator[tuple[NDArray, NDArray]]:
+    """Bootstrap samples of the subjects that have both classes. The rows of `scores` (repeats, samples) take turns."""
+    for draw, rows in enumerate(cluster_bootstrap(subjects, _DRAWS, np.random.default_rng(0))):
+        if 0 < is_case[rows].sum() < len(rows):
+            yield is_case[rows], scores[draw % len(scores), rows]
 
 
 def cut_off_at_specificity(is_case: NDArray, scores: NDArray, specificity: float) -> float:

@@ -69,7 +69,9 @@ def assemble(
     coefficients, shapes = panel_effects(final.panel.predictor, Z, on_outputs, scaling)
     markers.loc[markers["selected"], "coefficient"] = coefficients
 
-    ratios = outcome.ratios(Z, fixed_terms(design), design.n_subjects)
+    # A ratio between subjects would understate what a paired design shows within them.
+    is_paired = ranking.differences.is_paired
+    ratios = None if is_paired else outcome.ratios(Z, fixed_terms(design, is_plain=True), design.n_subjects)
     all_features = evaluation.all_features()
     held_out = evaluation.held_out()
     predictions = model.table(held_out.mean(0), samples)

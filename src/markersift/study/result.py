@@ -36,15 +36,12 @@ class Differences(NamedTuple):
         A typical test's degrees of freedom, with those that it borrowed from the other features.
     is_paired : bool
         Whether each subject had its own intercept.
-    given_as_logarithms : int
-        How many features were taken to be base-2 logarithms already.
     """
 
     table: pd.DataFrame
     units: int
     df: float
     is_paired: bool
-    given_as_logarithms: int
 
 
 class Quality(NamedTuple):
@@ -56,7 +53,8 @@ class Quality(NamedTuple):
         A row for each sample, and then for each pooled QC: its design, how many features it had as read and once
         low values were `filled`, the quartiles of its deviations before and after preparation, and its components.
     features : DataFrame
-        A row for each prepared feature: its median measured `level`, the share `missing`, and its spread among any QCs.
+        A row for each prepared feature: its median measured `level`, the share `missing`, its spread among any QCs,
+        and whether it was `logged` here, `is_logarithm` now, or `is_amount`.
     explained : list of float
         Each principal component's share of the variance.
     is_in_log2 : bool
@@ -148,6 +146,7 @@ class RankingUsed(TypedDict):
     is_paired: bool
     subjects: int
     quantity: str | None
+    log_base: str
     too_small: str | None
 
 
@@ -229,6 +228,11 @@ class Ranking(Described):
         return self.markers["feature"][self.markers["selected"]].tolist()
 
     @property
+    def subjects(self) -> NDArray:
+        """Each sample's subject, numbered from 0, of shape (samples,)."""
+        return self.quality.samples["subject"].to_numpy()[: len(self.prepared)]
+
+    @property
     def differing(self) -> list[str]:
         """The features that differ on their own, at a q-value of 0.05. The clearest comes first."""
         passing = self.markers[self.markers["q_alone"] <= DIFFERENCE_RATE]
@@ -259,8 +263,8 @@ class Study(Ranking):
     scores : dict of Interval
         Cross-validated, by metric.
     ratios : DataFrame or None
-        For two classes or survival, a row for each feature of the panel: its own odds or hazard ratio for a standard
-        deviation (`value`, `low` and `high`). Survival adds a test of proportional hazards, `p_proportional`.
+        For two unpaired classes or survival, a row for each feature of the panel: its own odds or hazard ratio for a
+        standard deviation (`value`, `low` and `high`). Survival adds a test of proportional hazards, `p_proportional`.
     stability : float or None
         Nogueira's index of the folds' panels.
     model : Model

@@ -25,6 +25,7 @@ from markersift.study.recipe import MAX_PANEL
 from markersift.study.resampling.execution import execute
 from markersift.study.resampling.jobs import FinalFit, Job
 from markersift.study.resampling.plan import plan_folds
+from markersift.study.resampling.splitters import seeded
 from markersift.study.result import SettingsUsed, Study
 from markersift.study.settings import StudySettings
 from markersift.study.training import TrainingCohort
@@ -94,7 +95,9 @@ def conduct_study(
         **settings_used(training, settings, method, finished.fits[final_fit].selection),
         folds=plan.folds,
         repeats=plan.repeats,
-        splitter=None if isinstance(settings.folds, int) else " ".join(repr(settings.folds).split()),
+        splitter=None
+        if isinstance(settings.folds, int)
+        else " ".join(repr(seeded(settings.folds, settings.random_state)).split()),
         resumed_folds=finished.resumed,
         hold_out=settings.hold_out,
         specificity=list(settings.specificity),

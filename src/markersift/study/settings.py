@@ -31,6 +31,12 @@ class RankSettings(DesignSettings):
     scan_all_pairs: bool = option(
         False, "Try every pair of features, even among more than 10,000. That can take long.", parse=bool
     )
+    log_base: str = option(
+        "auto",
+        "For fold changes: the base of values that are logarithms already, or none. auto guesses, and takes 2.",
+        parse=str.lower,
+        choices=("auto", "2", "e", "10", "none"),
+    )
     random_state: int = option(
         0, "One seed gives one result, on any number of cores.", parse=int, metavar="N", least=0, flag="--seed"
     )
@@ -38,6 +44,7 @@ class RankSettings(DesignSettings):
     device: str | None = option(None, "cpu or cuda. By default the selector's own, which is cpu.", metavar="DEVICE")
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "log_base", str(self.log_base).lower())  # In Python it may be a number, or None.
         super().__post_init__()
         is_name = isinstance(self.method, str)
         selects = hasattr(self.method, "get_support") or hasattr(self.method, "steps")

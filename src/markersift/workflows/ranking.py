@@ -9,7 +9,7 @@ from markersift.errors import InputError
 from markersift.io.options import ReadOptions
 from markersift.io.writing import is_stream, require_unused, write_csv
 from markersift.notices import Notify
-from markersift.report.contents import PAGE_MARK
+from markersift.report.contents import PAGE_MARK, REPORT, SUMMARY
 from markersift.report.folder import claim_folder
 from markersift.study.settings import RankSettings
 from markersift.workflows.cohorts import read_training, with_task_settled
@@ -30,11 +30,13 @@ class Ranked(NamedTuple):
 
 
 def _names_a_folder(out: Path) -> bool:
-    return out.is_dir() or not (out.suffix or os.path.lexists(out))
+    has_ending = out.suffix[1:2].isalpha()  # As "fdr0.05" has not.
+    return out.is_dir() or not (has_ending or os.path.lexists(out))
 
 
 def _is_our_page(path: Path) -> bool:
-    if not path.is_file():
+    """Whether it is a ranking's page, and not the user's file or a part of a results folder."""
+    if not path.is_file() or (path.name == REPORT and path.with_name(SUMMARY).exists()):
         return False
     with path.open("rb") as file:
         return PAGE_MARK.encode() in file.read(_MARK_WITHIN)

@@ -18,7 +18,7 @@ _FEWEST_REFERENCES = 3
 # A reference has a value of its own in this share of the samples: no gap, and not the floor that zeros were given.
 _COMPLETE = 0.9
 # Only saves time: so many evenly spread features are looked at.
-_MOST_JUDGED = 500
+MOST_JUDGED = 500
 # There is a loading factor if it has this share of a typical feature's variance. Where it has less, taking it out
 # gained nothing on public cohorts.
 _LEAST_SHARE = 0.18
@@ -44,7 +44,7 @@ def _candidates(X: NDArray, same_kind: NDArray) -> NDArray:
     """The positions of evenly spread features that could be references."""
     is_complete = (np.fmin.reduce(X) < X).sum(0) + 1 >= _COMPLETE * len(X)
     complete = np.flatnonzero(is_complete & same_kind)
-    return complete[:: len(complete) // _MOST_JUDGED + 1]
+    return complete[:: len(complete) // MOST_JUDGED + 1]
 
 
 def _is_loading_factor(deviations: NDArray, levels: NDArray) -> bool:

@@ -17,8 +17,8 @@ from markersift.stats.location import MAD_TO_SD, medians
 
 # The usual limits in metabolomics (Broadhurst et al. 2018): the QCs' relative standard deviation, and their standard
 # deviation over the samples'. A feature must fail both, so that a marker that varies widely is not lost.
-_MOST_RSD = 0.3
-_MOST_D_RATIO = 0.5
+MOST_RSD = 0.3
+MOST_D_RATIO = 0.5
 # A feature must stand this many times above the blanks, in the top tenth of the samples at least, so that a marker
 # of one class stays.
 _LEAST_FOLD_OVER_BLANK = 3
@@ -37,8 +37,8 @@ def _unreliable(data: Dataset[Design]) -> NDArray:
     technical = MAD_TO_SD * medians(np.abs(residuals))
     corrected = data.X - np.where(np.isnan(drift.levels), np.nan_to_num(medians(qcs.X)), drift.levels)
     is_measured = (~np.isnan(drift.residuals)).sum(0) >= FEWEST_QCS
-    is_imprecise = technical > np.log2(1 + _MOST_RSD)
-    return is_measured & is_imprecise & (technical > _MOST_D_RATIO * np.nanstd(corrected, 0))
+    is_imprecise = technical > np.log2(1 + MOST_RSD)
+    return is_measured & is_imprecise & (technical > MOST_D_RATIO * np.nanstd(corrected, 0))
 
 
 def _near_the_blanks(data: Dataset[Design]) -> NDArray:

@@ -14,6 +14,7 @@ from markersift.report.figures.style import (
     BLUE,
     GREY,
     LEGEND_ABOVE,
+    MOST_NAMED_SAMPLES,
     PAGE_WIDTH,
     RED,
     TICK_FONT,
@@ -43,7 +44,6 @@ _CHARACTER = (0.062, 0.125)
 _AXES_MARGIN = 0.7
 _ROW_HEIGHT = 0.145
 _HEAT_MAP_MARGIN = 1.5
-_MOST_NAMED_SAMPLES = 40
 _COLOURED_DEVIATIONS = 2.5
 
 
@@ -128,7 +128,7 @@ def heat_map(study: Ranking, names: Labels, features: list[str]) -> Figure | Non
     scores = (
         ((values - values.mean()) / values.std()).to_numpy()[rows].T.clip(-_COLOURED_DEVIATIONS, _COLOURED_DEVIATIONS)
     )
-    names_samples = len(rows) <= _MOST_NAMED_SAMPLES
+    names_samples = len(rows) <= MOST_NAMED_SAMPLES
     body = _ROW_HEIGHT * max(len(features), 8)
     figure = canvas((PAGE_WIDTH, body + _HEAT_MAP_MARGIN + 0.5 * names_samples))
     layout = [[".", "top"], [".", "strip"], ["left", "cells"]]

@@ -14,6 +14,7 @@ from markersift.report.figures.style import (
     FEW_TICKS,
     GREY,
     MOST_LEVELS,
+    MOST_NAMED_SAMPLES,
     PAGE_WIDTH,
     TITLE_FONT,
     canvas,
@@ -40,7 +41,7 @@ _JITTER = 1 / 4
 
 def _subject_lines(study: Ranking, rows: NDArray, x: NDArray) -> NDArray:
     """Positions among `rows` that run through each subject's samples along x, with −1 between subjects."""
-    points = pd.DataFrame({"subject": study.quality.samples["subject"].to_numpy()[rows], "x": x})
+    points = pd.DataFrame({"subject": study.subjects[rows], "x": x})
     points["term"] = np.unique(study.outcome.tested_terms()[rows], axis=0, return_inverse=True)[1].ravel()
     varying = points[points.groupby("subject")["term"].transform("nunique") > 1].sort_values(["subject", "x"])
     return np.insert(varying.index.to_numpy(), np.flatnonzero(np.diff(varying["subject"])) + 1, -1)
@@ -54,7 +55,7 @@ def marker_values(study: Ranking, kind: Kind, names: Labels, features: list[str]
     x = kind.outcome_positions()[rows]
     colours = kind.outcome_colours()[rows]
     lines = _subject_lines(study, rows, x)
-    dots = dots_for(len(rows) * len(features), 22 if len(rows) < 40 else 12)
+    dots = dots_for(len(rows) * len(features), 22 if len(rows) <= MOST_NAMED_SAMPLES else 12)
     columns = int(np.clip(PAGE_WIDTH // kind.marker_width(), 1, _MOST_COLUMNS))
     width = max(PAGE_WIDTH / columns, 2.6 * (len(features) == 1))
     figure, plots = grid_of(len(features), columns, (width, _MARKER_HEIGHT + kind.marker_margin()))
@@ -94,7 +95,7 @@ def fitted_shapes(study: Study, kind: Kind, names: Labels) -> Figure | None:
         scale = "log₂ " if study.scaling.loc[feature, "log2"] else ""
         axes.set(xlabel=scale + literal(names[feature], _LONGEST_NAME_IN_TITLE), ylim=(-1.05 * reach, 1.05 * reach))
         axes.locator_params(nbins=FEW_TICKS)
-    figure.supylabel(f"Change in {kind.output_name()}", fontsize=TITLE_FONT)
+    figure.supylabel(literal(f"Change in {kind.output_name()}", 48), fontsize=TITLE_FONT)
     return figure
 
 

@@ -16,6 +16,7 @@ from markersift.report.figures.style import (
     GREY,
     LEGEND_ABOVE,
     LEGEND_BESIDE,
+    MOST_NAMED_SAMPLES,
     MOST_VECTOR_DOTS,
     PAGE_WIDTH,
     TICK_FONT,
@@ -34,7 +35,6 @@ _PCA_SIZE = (4.9, 3.3)
 _SAMPLES_HEIGHT = 4.6
 _MISSING_SIZE = (4.0, 3.0)
 _QC_CELL = (PAGE_WIDTH / 2, 2.9)
-_MOST_NAMED_SAMPLES = 40
 _LONGEST_SAMPLE_NAME = 14
 _MARKS_A_SAMPLE = 6
 _LEGEND_COLUMNS = 4
@@ -65,7 +65,7 @@ def _component_plot(study: Ranking) -> tuple[Figure, Points] | None:
 
 
 def _dot_size(samples: int) -> float:
-    return 40 if samples <= _MOST_NAMED_SAMPLES else 16
+    return 40 if samples <= MOST_NAMED_SAMPLES else 16
 
 
 def pca(study: Ranking, kind: Kind) -> Figure | None:
@@ -134,7 +134,7 @@ def sample_values(study: Ranking) -> Figure | None:
         handles.append(Patch(color="#cccccc", label="filled with a low value"))
     counts.set_ylim(bottom=0)
     counts.yaxis.set_major_locator(MaxNLocator(3, integer=True))
-    if len(x) <= _MOST_NAMED_SAMPLES:
+    if len(x) <= MOST_NAMED_SAMPLES:
         names = [literal(name, _LONGEST_SAMPLE_NAME) for name in samples["sample"]]
         counts.set_xticks(x, names, rotation=90, fontsize=TICK_FONT)
     figure.legend(handles=handles, **LEGEND_ABOVE | {"ncols": _LEGEND_COLUMNS})

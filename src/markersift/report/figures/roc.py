@@ -13,13 +13,11 @@ from markersift.report.figures.style import GREEN, GREY, LEGEND_BELOW, TITLE_FON
 from markersift.report.formatting import number, ranged
 from markersift.report.kinds.base import Tested, tested_in
 from markersift.stats.association import auc
-from markersift.stats.clinical import net_benefit, risks_at_prevalence, sensitivities_at
+from markersift.stats.clinical import net_benefit, resamples, risks_at_prevalence, sensitivities_at
 from markersift.stats.intervals import LOWER_QUANTILE, UPPER_QUANTILE
-from markersift.stats.resampling import cluster_bootstrap
 from markersift.study.result import Study
 
 _FALSE_POSITIVE_RATES = np.linspace(0, 1, 201)  # Where the curves are averaged.
-_DRAWS = 200
 # The bands of more classes would hide each other.
 _MOST_BANDS = 4
 _LEGEND_LINE = 0.17  # In inches.
@@ -36,11 +34,7 @@ def _draw_curve(axes: Axes, is_case: NDArray, scores: NDArray, subjects: NDArray
     axes.plot([0, *_FALSE_POSITIVE_RATES], [0, *mean], linewidth=1.4, **look)
     if subjects is None:
         return
-    curves = [
-        sensitivities_at(is_case[rows], scores[draw % len(scores), rows], _FALSE_POSITIVE_RATES)
-        for draw, rows in enumerate(cluster_bootstrap(subjects, _DRAWS, np.random.default_rng(0)))
-        if 0 < is_case[rows].sum() < len(rows)
-    ]
+    curves = [sensitivities_at(*one, _FALSE_POSITIVE_RATES) for one in resamples(is_case, scores, subjects)]
     low, high = np.quantile(curves, [LOWER_QUANTILE, UPPER_QUANTILE], axis=0)
     axes.fill_between(_FALSE_POSITIVE_RATES, low, high, color=look["color"], alpha=0.15, linewidth=0)
 
@@ -56,8 +50,8 @@ def of_two_classes(study: Study) -> Figure:
     width, height = diagonal.SQUARE
     size = (width, height + 2 * _LEGEND_LINE * (len(cohorts) + bool(known) - 1))
     figure, axes = diagonal.diagonal_plot(*_AXIS_LABELS, size)
-    within = ", within batches" if study.settings["batch"] else ""
     for cohort in cohorts:
+        within = ", within batches" if study.settings["batch"] and cohort is cohorts[0] else ""
         is_case = cohort.outcome.values == 1
         sizes = f"{is_case.sum():,} cases, {(~is_case).sum():,} controls"
         label = f"{cohort.name}: {sizes}\n{cohort.score_text}{within}"

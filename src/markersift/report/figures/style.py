@@ -32,6 +32,9 @@ MOST_VECTOR_DOTS = 4000
 """Beyond so many, points are stored as one picture, which keeps the page small."""
 
 _CROWD = 600  # More points are drawn smaller.
+MOST_NAMED_SAMPLES = 40
+"""An axis has room for so many samples' names."""
+
 _NOTEBOOK_DPI = 110
 _BARS_WIDTH = 5.6
 _BAR_HEIGHT = 0.21

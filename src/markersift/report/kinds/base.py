@@ -58,8 +58,7 @@ class Line(NamedTuple):
 
 def tested_in(study: Study) -> list[Tested]:
     """The folds' held-out samples, and then any validation cohort."""
-    subjects = study.quality.samples["subject"].to_numpy()[: len(study.prepared)]
-    cohorts = [Tested("Cross-validation", study.outcome, subjects, study.held_out, study.score, BLUE)]
+    cohorts = [Tested("Cross-validation", study.outcome, study.subjects, study.held_out, study.score, BLUE)]
     if study.external is not None and study.validation is not None:
         outcome, subjects, predictions, _ = study.external
         score = study.validation.scores.get(study.metric)

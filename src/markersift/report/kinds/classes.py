@@ -48,17 +48,21 @@ class ClassesKind(Kind):
         return groups_of(self.study.outcome.levels)
 
     def _called(self, name: object) -> str:
-        return name if isinstance(name, str) else f"{self.study.target} {name}"
+        return name if isinstance(name, str) else f"{self.study.target} = {name}"
 
     def positive(self) -> object:
         return self._names[1] if self._has_case else None
 
     def aim(self) -> str:
-        return f"tell {self._called(self._names[1])} from {self._names[0]}" if self._has_case else super().aim()
+        return (
+            f"tell {self._called(self._names[1])} from {self._called(self._names[0])}"
+            if self._has_case
+            else super().aim()
+        )
 
     def differ(self) -> str:
         if self._has_case:
-            return f"differ between {self._called(self._names[1])} and {self._names[0]}"
+            return f"differ between {self._called(self._names[1])} and {self._called(self._names[0])}"
         return f"differ between the {len(self._names)} classes"
 
     def sides(self) -> tuple[str, str] | None:
@@ -76,7 +80,7 @@ class ClassesKind(Kind):
     def score_note(self) -> str:
         scale = "An AUC of 0.5 is chance and 1 is perfect; a lower Brier score is better."
         if not self._has_case:
-            return f"{scale} Each score is the mean over the classes, each against the rest."
+            return f"{scale} These are means over the classes, each against the rest."
         share = self.study.outcome.null_prediction()[1]
         return (
             f"{scale} Sensitivity is for {self.positive()}, called when its probability is above its share of the "
@@ -139,7 +143,7 @@ class ClassesKind(Kind):
 
     def outcome_positions(self) -> NDArray:
         """A subject's samples are moved aside alike, so that its lines run level."""
-        subjects = self.study.quality.samples["subject"].to_numpy()[: len(self.study.prepared)]
+        subjects = self.study.subjects
         return self.study.outcome.values + np.random.default_rng(0).uniform(-_JITTER, _JITTER, len(subjects))[subjects]
 
     def outcome_colours(self) -> NDArray:

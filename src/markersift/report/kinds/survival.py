@@ -83,13 +83,13 @@ class SurvivalKind(Kind):
         return f"predict the time to the event, '{self.study.target}'"
 
     def differ(self) -> str:
-        return "go with the risk of the event"
+        return "follow the risk of the event"
 
     def sides(self) -> tuple[str, str]:
         return "with a higher risk", "with a lower one"
 
     def test_name(self) -> str:
-        return "the score test of a Cox model (Cox 1972), with Peto's one-step estimate of the hazard ratio"
+        return "the score test of a Cox model (Cox 1972)"
 
     def subtitle(self) -> str | None:
         return self.study.description.get("Survival")

@@ -55,6 +55,7 @@ def settings_used(training: TrainingCohort, settings: RankSettings, method: Meth
         is_paired=is_paired(training.data.design),
         subjects=training.data.design.n_subjects,
         quantity=Provenance.of(audit.cohort.X).quantity,
+        log_base=settings.log_base,
         too_small=why_too_small(training.data.design),
     )
 
@@ -82,7 +83,7 @@ def describe_fit(
     """
     cohort = training.audit.cohort
     design = training.data.design
-    table = DescribedTable.of(training.data, features.data, preparation)
+    table = DescribedTable.of(training.data, features.data, preparation, settings["log_base"])
     names = features.names[table.features]
     differences, alone = find_differences(table, names)
 

@@ -33,12 +33,12 @@ def _log2_fold_changes(table: DescribedTable, comparison: Comparison, difference
     """A difference of logarithms or, for amounts, the logarithm of the ratio of two groups' adjusted means."""
     changes = np.where(table.is_logarithm & table.data.design.outcome.has_fold_changes, differences, np.nan)
     if comparison.sides is not None:
-        amounts = np.flatnonzero(~table.is_logarithm & (np.fmin.reduce(table.data.X) >= 0))
+        amounts = np.flatnonzero(table.is_amount)
         base = pd.DataFrame(table.data.X[np.ix_(comparison.sides[1], amounts)]).mean().to_numpy()
         raised = base + differences[amounts]
         has_ratio = (base > 0) & (raised > _LEAST_RATIO * base)
         changes[amounts[has_ratio]] = np.log2(raised[has_ratio] / base[has_ratio])
-    return changes
+    return changes * table.to_log2
 
 
 def _aucs(X: NDArray, sides: tuple[NDArray, NDArray]) -> NDArray:
@@ -101,6 +101,5 @@ def find_differences(table: DescribedTable, names: pd.Index) -> tuple[Difference
         units=len(units.strata),
         df=float(np.median(tests.df)),
         is_paired=units.are_paired,
-        given_as_logarithms=int((table.is_logarithm & ~data.logged).sum()) if data.logged is not None else 0,
     )
     return differences_found, pd.DataFrame(summary | _detection(table))

@@ -75,7 +75,11 @@ def assess_quality(table: DescribedTable, standardised: Dataset, samples: pd.Ind
         by_feature["qc_rsd_after"] = _relative_deviations(after.X, table.is_logarithm)
     return Quality(
         samples=pd.concat(rows, ignore_index=True),
-        features=pd.DataFrame(by_feature | {"logged": table.data.logged, "is_logarithm": table.is_logarithm}, features),
+        features=pd.DataFrame(
+            by_feature
+            | {"logged": table.data.logged, "is_logarithm": table.is_logarithm, "is_amount": table.is_amount},
+            features,
+        ),
         explained=(lengths**2 / max(np.einsum("ij,ij->", Z, Z), np.finfo(float).eps)).tolist(),
         is_in_log2=is_in_log2,
     )

@@ -13,14 +13,17 @@ from markersift.preprocess.pipeline import Preparation
 from markersift.preprocess.step import Stage
 from markersift.preprocess.steps.logarithm import LARGEST_LOGARITHM, spreads_follow_levels
 
-# These decide only whether a difference is called a fold change. A table that came as logarithms is an assay's, so it
-# has more features than a clinical one, and their spreads are alike: the middle 80% lie within this factor.
+# These decide only whether a difference is called a fold change. In a table of logarithms the features' spreads are
+# alike: the middle 80% lie within this factor. Among fewer features than the first number, that may be luck.
 _FEWEST_LOGARITHMS = 10
 _SPREAD_RANGE = 10
 # Amounts spread more the higher they are. Only levels that differ by this factor can show that.
 _LEVEL_RANGE = 2
 # Standard scores have means and spreads this near to 0 and 1. They have lost the scale that a fold change needs.
 _STANDARDISED = 0.02
+# A feature with no more values than this is a code, such as a genotype, and has no fold change.
+_MOST_CODE_VALUES = 5
+_BASES = {"auto": 2, "2": 2, "e": np.e, "10": 10, "none": 2}
 # Only saves time: so many evenly spread features show a table's scale.
 _MOST_JUDGED = 1000
 
@@ -28,7 +31,7 @@ _MOST_JUDGED = 1000
 def _look_like_logarithms(X: NDArray) -> bool:
     """Whether columns (samples, columns) that the preparation left as they were had been logged before."""
     X = X[:, :: X.shape[1] // _MOST_JUDGED + 1]
-    if X.shape[1] < _FEWEST_LOGARITHMS or np.nanmax(np.abs(X)) > LARGEST_LOGARITHM:
+    if np.nanmax(np.abs(X)) > LARGEST_LOGARITHM:
         return False
     levels = np.nanmean(X, 0)
     spreads = np.nanstd(X, 0)
@@ -40,13 +43,20 @@ def _look_like_logarithms(X: NDArray) -> bool:
     return bool(wide < _SPREAD_RANGE * narrow and not (are_standardised or are_counts or are_amounts))
 
 
-def _came_as_logarithms(X: NDArray, logged: NDArray, tables: NDArray) -> NDArray:
-    """Mark the columns of each table that was given as logarithms."""
-    marks = np.zeros(len(logged), dtype=bool)
-    for table in np.unique(tables):
+def _came_as_logarithms(X: NDArray, logged: NDArray, tables: NDArray, log_base: str) -> tuple[NDArray, NDArray]:
+    """Mark the columns of each table that was given as logarithms, and those of each that may have been."""
+    are_given = np.full(len(logged), log_base not in ("auto", "none"))
+    are_doubtful = np.zeros(len(logged), dtype=bool)
+    for table in np.unique(tables) if log_base == "auto" else ():
         own = tables == table
-        marks[own] = logged[own].mean() < 1 / 2 and _look_like_logarithms(X[:, own & ~logged])
-    return marks
+        if logged[own].mean() < 1 / 2 and _look_like_logarithms(X[:, own & ~logged]):
+            (are_given if own.sum() >= _FEWEST_LOGARITHMS else are_doubtful)[own] = True
+    return are_given, are_doubtful
+
+
+def _are_codes(X: NDArray) -> NDArray:
+    is_whole = ~(X % 1 > 0).any(0)
+    return is_whole & (np.fmax.reduce(X) - np.fmin.reduce(X) < _MOST_CODE_VALUES)
 
 
 def _with_gaps_open(data: Dataset, unlogged: NDArray) -> NDArray:
@@ -72,6 +82,10 @@ class DescribedTable:
         Each column's position among all the features.
     is_logarithm : ndarray of shape (columns,)
         Whether it is one now, whoever took it.
+    is_amount : ndarray of shape (columns,)
+        Whether it is not, and a ratio of its means has a meaning.
+    to_log2 : ndarray of shape (columns,)
+        What turns a difference of its logarithms, or the base-2 logarithm of that ratio, into a log₂ fold change.
     detected : ndarray of shape (samples, columns)
     """
 
@@ -79,18 +93,21 @@ class DescribedTable:
     before: Dataset[Design]
     features: NDArray
     is_logarithm: NDArray
+    is_amount: NDArray
+    to_log2: NDArray
     detected: NDArray
 
     @classmethod
-    def of(cls, read: Dataset[Design], measured: Dataset[Design], preparation: Preparation) -> Self:
-        """From the data before and after the preparation's measuring stage."""
+    def of(cls, read: Dataset[Design], measured: Dataset[Design], preparation: Preparation, log_base: str) -> Self:
+        """From the data before and after the preparation's measuring stage. `log_base` is the user's option."""
         data = preparation.only(Stage.PREPARING).for_describing().apply(measured)
         width = data.X.shape[1]
         features = preparation.features_of(np.arange(width))
         before = measured.take_columns(features)
         logged = np.zeros(width, dtype=bool) if data.logged is None else data.logged
         tables = np.zeros(width) if data.tables is None else data.tables
-        given = _came_as_logarithms(before.X, logged, tables)
+        are_peaks = preparation.peaks is not None
+        given, doubtful = _came_as_logarithms(before.X, logged, tables, "none" if are_peaks else log_base)
         # A model is helped by the logarithm of a skewed logarithm, but a difference of those is no fold change.
         twice = logged & given
         logged = logged & ~given
@@ -109,11 +126,16 @@ class DescribedTable:
             X[:, logged] = np.log2(X[:, logged])
             return replace(part, X=X, references=part.references and as_logarithms(part.references))
 
+        is_logarithm = logged | given
+        is_amount = ~(is_logarithm | doubtful) & (np.fmin.reduce(data.X) >= 0)
+        is_amount[is_amount] = ~_are_codes(before.X[:, is_amount])
+        # A spectrum's peaks are square roots.
+        to_log2 = np.where(given, np.log2(_BASES[log_base]), 2 if are_peaks else 1)
         before = as_logarithms(before)
         detected = ~np.isnan(before.X)
-        if preparation.peaks is None:
+        if not are_peaks:
             detected &= ~np.isneginf(read.X[:, features])
-        return cls(on_its_own_scale(data), before, features, logged | given, detected)
+        return cls(on_its_own_scale(data), before, features, is_logarithm, is_amount, to_log2, detected)
 
     @property
     def families(self) -> NDArray:

@@ -14,6 +14,7 @@ from markersift.errors import InputError
 
 def merits_of(estimator: object, columns: int) -> NDArray:
     """How good each of its columns is to a fitted selector or model, by whatever it offers."""
+    estimator = getattr(estimator, "best_estimator_", estimator)
     if hasattr(estimator, "ranking_"):
         return -np.asarray(estimator.ranking_, dtype=float)
     for holder in estimator, getattr(estimator, "estimator_", None):
@@ -57,6 +58,9 @@ class PipelineSelector(BaseEstimator):
                     break
                 X = step.transform(X)
             steps_passed[kept] += 1
+        if len(kept) == len(names) > 1 and not merits.any():
+            text = "No step of the pipeline selects features or gives them weights. Add one, such as SelectKBest."
+            raise InputError(text, option="method")
         self.support_ = np.isin(np.arange(len(names)), kept)
         self.ranking_ = np.lexsort((-merits, -steps_passed)).argsort() + 1
         return self

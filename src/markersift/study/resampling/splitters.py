@@ -15,10 +15,15 @@ def _refusal(splitter: Any, reason: str) -> InputError:
     return InputError(f"{type(splitter).__name__} cannot give the folds: {reason}", option="folds")
 
 
-def _splits(splitter: Any, design: Design, seed: int) -> list[tuple[NDArray, NDArray]]:
+def seeded(splitter: Any, seed: int) -> Any:
+    """A splitter that shuffles without a seed of its own would draw from NumPy's global stream."""
     if getattr(splitter, "random_state", seed) is None and getattr(splitter, "shuffle", True):
         splitter = copy(splitter)
-        splitter.random_state = seed  # It would otherwise draw from NumPy's global stream.
+        splitter.random_state = seed
+    return splitter
+
+
+def _splits(splitter: Any, design: Design) -> list[tuple[NDArray, NDArray]]:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The groups parameter is ignored")
@@ -29,7 +34,7 @@ def _splits(splitter: Any, design: Design, seed: int) -> list[tuple[NDArray, NDA
 
 def held_out_rows(splitter: Any, design: Design, seed: int) -> tuple[int, list[tuple[int, ...]]]:
     """How many folds a repeat has, and the rows that each fold tests on. The subjects are the splitter's groups."""
-    splits = _splits(splitter, design, seed)
+    splits = _splits(seeded(splitter, seed), design)
     tests = [np.sort(test) for _, test in splits]
     folds = int(np.searchsorted(np.cumsum([len(test) for test in tests]), len(design))) + 1
     repeats = [np.sort(np.concatenate(tests[start : start + folds])) for start in range(0, len(tests), folds)]
