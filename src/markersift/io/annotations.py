@@ -7,7 +7,9 @@ from pandas.api.types import infer_dtype
 
 GENE_NAMES = re.compile(r"genes?([ _.]?(names?|symbols?))?|symbol", re.I)
 FEATURE_NAMES = re.compile(
-    rf"{GENE_NAMES.pattern}|compound|metabolite|biochemical|assay|label|(compound|metabolite|protein)[ _.]?name", re.I
+    rf"{GENE_NAMES.pattern}|compound|metabolite|biochemical|assay|label"
+    r"|(compound|metabolite|protein|chemical)[ _.]?name",
+    re.I,
 )
 """The headings under which an annotation is what a biologist would call the feature."""
 

@@ -38,12 +38,14 @@ def cohort_of(table: Table, context: ReadContext) -> Cohort:
     features = unique(table.features)
     samples = _sample_names(table)
     everyone = pd.Index(unique(samples), name="sample", dtype=object)
-    rows = np.arange(len(samples))
-    roles = np.full(len(samples), Role.SPECIMEN.value)
+    roles = np.array(table.roles or [Role.SPECIMEN.value] * len(samples))
+    rows = np.flatnonzero(roles == Role.SPECIMEN.value)
     y = None
     if options.target:
-        y, roles = target_of(table.metadata, samples, features, context)
+        y, roles = target_of(table.metadata, samples, features, roles, context)
         rows = y.index.to_numpy()
+    elif controls := [name for name, role in zip(samples, roles, strict=True) if role != Role.SPECIMEN.value]:
+        context.note(f"Set aside {counted(len(controls), 'control sample')}: {examples(controls, 3)}.")
 
     index = everyone[rows]
     names = [samples[row] for row in rows]

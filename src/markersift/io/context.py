@@ -88,13 +88,13 @@ class ReadContext:
         """Names that show where a table lies. A feature called '7' does not, since any row may hold a 7."""
         return [*self.options.named_columns, *(name for name in self.expected_features if not name.isdecimal())]
 
-    def wanted_quantity(self, format: str) -> str | None:
+    def wanted_quantity(self, format: str | None) -> str | None:
         """The quantity that the user named, or else the training data's if that had the same format."""
         if self.options.quantity is None and self.expected is not None and self.expected.provenance.format == format:
             return self.expected.provenance.quantity
         return self.options.quantity
 
-    def absent_quantity(self, format: str, complaint: str, choices: Iterable[str] = ()) -> InputError:
+    def absent_quantity(self, format: str | None, complaint: str, choices: Iterable[str] = ()) -> InputError:
         """The error for a file that lacks the wanted quantity, which says so if the training data chose it."""
         wanted = self.wanted_quantity(format)
         if wanted is not None and self.options.quantity is None:

@@ -14,7 +14,9 @@ IDENTIFIER = re.compile(
     r"|unnamed: 0|#|no\.?|nr\.?|row[\W_]*(names?|number|no)?|index|idx|name|barcode|mrn|(.*[\W_])?id\W*"
     r"|(sample|specimen|patient|subject|participant|donor|mouse|animal|record)[\W_]*(id|name|code|no|number)?\W*"
 )
-RAW_EXTENSION = re.compile(r"(\.(mzml|mzxml|mzdata|raw|d|wiff2?|cdf|dia|mgf|abf|lcd|cel|csv|tsv|txt|gz))+$", re.I)
+RAW_EXTENSION = re.compile(
+    r"(\.(mzml|mzxml|mzdata|raw|d|wiff2?|cdf|dia|mgf|abf|lcd|htrms|bam|sam|cram|fastq|fq|cel|csv|tsv|txt|gz))+$", re.I
+)
 _MONTH = "(mar|sept?|oct|nov|dec|feb|apr)"
 DATE_LIKE = re.compile(
     rf"\d\d?[-./ ]{_MONTH}([-./ ]\d\d(\d\d)?)?|{_MONTH}-\d\d|\d{{4}}-\d\d-\d\d|\d\d?/\d\d?/\d{{4}}", re.I
@@ -34,14 +36,21 @@ def folded(text: str) -> str:
 
 
 def find(wanted: str, names: Sequence[str]) -> int | None:
-    """The position of a name: as typed or, failing that, in any letter case. A headerless column goes by number."""
+    """The position of a name: as typed or, failing that, in any letter case. A headerless column goes by number.
+
+    ISA-Tab's 'Factor Value[Gender]' also goes by 'Gender'.
+    """
     exact = tidy(wanted)
     key = folded(wanted)
 
     def is_equal_in_any_case(name: str) -> bool:
         return (name.lower() if name.isascii() else folded(name)) == key  # `lower` only saves time.
 
+    def is_its_isa_heading(name: str) -> bool:
+        return name.endswith("]") and folded(name) in (f"factor value[{key}]", f"characteristics[{key}]")
+
     tests: list[Callable[[str], bool]] = [exact.__eq__, is_equal_in_any_case, f"column_{exact}".__eq__]
+    tests.append(is_its_isa_heading)
     for fits in tests:
         hits = [position for position, name in enumerate(names) if fits(name)]
         if len(hits) > 1:

@@ -12,11 +12,14 @@ from markersift.io.assembly import cohort_of
 from markersift.io.cohort import Cohort
 from markersift.io.context import ReadContext
 from markersift.io.exports.recognition import read_export
+from markersift.io.exports.unsupported import refuse_other_formats
+from markersift.io.exports.workbooks import known_sheets
 from markersift.io.failures import naming_file
 from markersift.io.formats.arrays import read_arrays
 from markersift.io.formats.frames import read_frame
 from markersift.io.formats.grids import read_grid
 from markersift.io.formats.sources import Source, open_source
+from markersift.io.formats.workbooks import sheet_names
 from markersift.io.names import find, repeated, suggestion, unique
 from markersift.io.options import USUAL_BIN_PPM, PathOrFrame, ReadOptions, path_or_frame
 from markersift.io.provenance import Expected, Provenance
@@ -27,12 +30,14 @@ from markersift.io.side_tables import (
     read_sample_sheets,
     sample_sheets_among,
     with_annotations,
+    with_companions,
     with_names_from_workbook,
     with_sample_sheet,
 )
 from markersift.io.spectra.collection import read_spectra
 from markersift.io.spectra.containers import holds_spectra
 from markersift.io.table import Table
+from markersift.io.tables.grid import Grid
 from markersift.io.tables.layouts import plain_table
 from markersift.io.time_to_event import with_event
 from markersift.options import documents
@@ -96,10 +101,6 @@ def read_cohort(
         context.note("Spectra of one spot count as one subject.", "groups", "spot")
     if options.annotations is not None:
         table = with_annotations(table, options.annotations, context)
-    elif len(sources) == 1 and isinstance(sources[0], Path) and expected is None:
-        guessed_sheets = (str(notice.value) for notice in context.notices if notice.option == "sheet")
-        if sheet := next(guessed_sheets, options.sheet):
-            table = with_names_from_workbook(table, sources[0], sheet, context)
     cohort = _cohort_by_folders(table, context) or cohort_of(table, context)
     return with_event(cohort, options.event) if options.event else cohort
 
@@ -167,12 +168,26 @@ def _read_spectra(source: Path | pd.DataFrame, context: ReadContext) -> tuple[Ta
 
 def _read_table(source: Path | pd.DataFrame, context: ReadContext, known_samples: Collection[str]) -> Table:
     if isinstance(source, pd.DataFrame):
-        grid = read_frame(source, context)
-    else:
-        file = open_source(source)
-        if table := read_arrays(file, context):
-            return table
-        grid = read_grid(file, context)
+        return _table_in(read_frame(source, context), context, known_samples)
+    file = open_source(source)
+    refuse_other_formats(file.start)
+    if table := read_arrays(file, context):
+        return table
+    names = sheet_names(file) if file.members or file.start.startswith(b"\xd0\xcf\x11\xe0") else []
+    sheets = known_sheets(names)
+    if sheets is not None and context.options.sheet is None:
+        context.note(f"Read the sheet '{sheets.data}', out of {len(names)}.", "sheet", sheets.data)
+        context = replace(context, options=replace(context.options, sheet=sheets.data))
+    table = _table_in(read_grid(file, context), context, known_samples)
+    if sheets is not None:
+        return with_companions(table, source, sheets, context)
+    if len(names) > 1 and context.options.annotations is None and context.expected is None:
+        guessed = (str(notice.value) for notice in context.notices if notice.option == "sheet")
+        return with_names_from_workbook(table, source, next(guessed, str(context.options.sheet)), context)
+    return table
+
+
+def _table_in(grid: Grid, context: ReadContext, known_samples: Collection[str]) -> Table:
     found = read_export(grid, context)
     return found if isinstance(found, Table) else plain_table(found, context, known_samples)
 

@@ -20,7 +20,7 @@ _ROLE_WORDS = {
     Role.BLANK: r"blanks?|negative_control",  # Last, so that a 'QC blank' is a blank.
 }
 _ROLE_LABELS = {role: re.compile(rf"(.*[\W_])?({words})([\W_\d].*)?") for role, words in _ROLE_WORDS.items()}
-_SAMPLE_TYPE = re.compile(r"(attribute_)?(sample|file|injection)[\W_]?type")
+_SAMPLE_TYPE = re.compile(r"(attribute_|characteristics\[)?(sample|file|injection)[\W_]?type]?")
 _DASHES = {"-", "–", "—"}
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from markersift.errors import InputError
 from markersift.io.annotations import FEATURE_NAMES
 from markersift.io.context import ReadContext
+from markersift.io.exports.workbooks import Sheets
 from markersift.io.failures import naming_file
 from markersift.io.formats.frames import read_frame
 from markersift.io.formats.grids import read_grid
@@ -91,7 +92,7 @@ def possible_sample_names(sheets: Sequence[SideTable]) -> set[str]:
 def with_sample_sheet(table: Table, sheet: SideTable, context: ReadContext) -> Table:
     """Add a sheet's columns. A later sheet fills in and overrides, so two cohorts' sheets can be given together."""
     with naming_file(sheet.path):
-        joined = join(table.samples, table.metadata, sheet.columns, sheet.name, context)
+        joined = join(table.samples, table.metadata, sheet.columns, sheet.name, context, table.features)
     if len(sheet.columns) >= _TABLE_OF_MEASUREMENTS:
         context.note(
             f"{sheet.name} has {len(sheet.columns):,} columns, but a sample sheet's are never features. To search them "
@@ -104,9 +105,9 @@ def with_sample_sheet(table: Table, sheet: SideTable, context: ReadContext) -> T
     return replace(table, metadata=metadata)
 
 
-def with_annotations(table: Table, source: PathOrFrame, context: ReadContext) -> Table:
+def with_annotations(table: Table, source: PathOrFrame, context: ReadContext, sheet: str | None = None) -> Table:
     """Add the columns of a table with a row a feature, through whichever column names the most features."""
-    side = _read_side_table(source, _path_of(source, "the table of annotations"), ReadOptions())
+    side = _read_side_table(source, _path_of(source, "the table of annotations"), ReadOptions(), sheet)
     frame = pd.DataFrame(side.columns)
     key = max(frame, key=lambda name: frame[name].isin(table.features).sum())
     matched = int(pd.Index(table.features).isin(frame[key]).sum())
@@ -138,3 +139,11 @@ def with_names_from_workbook(table: Table, path: Path, data_sheet: str, context:
                         table, annotations=pd.concat([table.annotations, added.reset_index(drop=True)], axis=1)
                     )
     return table
+
+
+def with_companions(table: Table, path: Path, sheets: Sheets, context: ReadContext) -> Table:
+    """Add the sheets of a laboratory's workbook that describe its samples and its features."""
+    if sheets.samples is not None:
+        side = _read_side_table(path, str(path), context.options, sheets.samples)
+        table = with_sample_sheet(table, side._replace(path=sheets.samples), context)
+    return table if sheets.features is None else with_annotations(table, path, context, sheets.features)

@@ -1,7 +1,8 @@
 """The record that every reader gives."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 import pandas as pd
@@ -43,6 +44,8 @@ class Table:
         Whether the file has a measurement a row.
     sides : ndarray of shape (samples, features) or None
         As `censoring.censored_sides` gives them.
+    roles : sequence of str
+        Each sample's `Role`, where the tool that wrote the file marks its own controls. Otherwise empty.
     parts : list of Part
         Where it was joined from several.
     """
@@ -60,3 +63,19 @@ class Table:
     is_long: bool = False
     sides: NDArray | None = None
     parts: list[Part] = field(default_factory=list)
+    roles: Sequence[str] = ()
+
+    def take_samples(self, rows: NDArray) -> "Table":
+        """The samples under a mask."""
+
+        def taken(cells: Sequence[str]) -> list[str]:
+            return list(compress(cells, rows))
+
+        return replace(
+            self,
+            values=self.values[rows],
+            samples=self.samples and taken(self.samples),
+            metadata={heading: taken(cells) for heading, cells in self.metadata.items()},
+            sides=None if self.sides is None else self.sides[rows],
+            roles=taken(self.roles),
+        )

@@ -1,20 +1,42 @@
 """Tools' exports, recognised by their content. `--help` lists them, so this file imports nothing.
 
-To add one, write a module with `read_table(headed, context)`, which gives a `Table` or None for a file that is not
-its tool's, and list it here.
+To add one, write a module that gives a `Table`, or None for a file that is not its tool's, and list it here. Each is
+listed by the name of its format, in the order in which they are tried.
 """
 
-READER_MODULES = {
+GRID_READERS = {
+    "mztab-m": "mztab",
+    "perseus": "perseus",
+    "somascan": "somascan",
+    "olink-wide": "olink_wide",
+    "nightingale": "nightingale",
+    "mwtab": "mwtab",
+    "geo": "geo",
+    "gct": "gct",
+}
+"""For files with sections or several headers. Each module has `read_grid(grid, context)`."""
+
+TABLE_READERS = {
     "maxquant": "maxquant",
     "dia-nn": "diann",
+    "spectronaut": "spectronaut",
+    "tmt-integrator": "tmt_integrator",
     "fragpipe": "fragpipe",
+    "progenesis": "progenesis",
+    "proteome-discoverer": "proteome_discoverer",
+    "skyline": "skyline",
+    "olink": "olink",
     "mzmine": "mzmine",
     "ms-dial": "msdial",
     "xcms": "xcms",
-    "olink": "olink",
+    "compound-discoverer": "compound_discoverer",
+    "metabolon": "metabolon",
+    "biocrates": "biocrates",
+    "maf": "maf",
+    "featurecounts": "featurecounts",
     "long": "long",
 }
-"""By the name of each format, in the order in which they are tried."""
+"""For files with one header. Each module has `read_table(headed, context)`."""
 
-FORMATS = ("table", "mztab-m", *READER_MODULES, "spectra")
+FORMATS = ("table", *TABLE_READERS, *GRID_READERS, "spectra")
 """What the option `format` takes."""

@@ -4,22 +4,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from markersift.errors import InputError
 from markersift.io.context import ReadContext
-from markersift.io.exports.quantities import quantity_column
+from markersift.io.exports.parts import HIGHEST_Q_VALUE, cells_of, without_rows
+from markersift.io.exports.quantities import protein_quantities
 from markersift.io.names import folded
 from markersift.io.table import Table
 from markersift.io.tables.feature_rows import by_features
 from markersift.io.tables.headed import HeadedGrid
-from markersift.io.tables.pivoting import pivot
-from markersift.prose import counted
 
 _COUNTS = {"N.Sequences", "N.Proteotypic.Sequences", "Proteotypic", "Precursor.Charge"}
 _DESCRIPTIONS = {"Protein.Group", "Protein.Ids", "Protein.Names", "Genes", "First.Protein.Description"}
 _ANNOTATION_NAMES = {"Genes": "gene", "First.Protein.Description": "description"}
 _USUAL_QUANTITY = "PG.MaxLFQ"
-_HIGHEST_Q_VALUE = 0.01
-"""The customary false discovery rate for identifications."""
+# As DIA-NN's manual advises. Once the global q-value has vouched for a protein, a run's own may be looser.
+_HIGHEST_Q_VALUES = dict.fromkeys(["Q.Value", "Global.Q.Value", "Global.PG.Q.Value"], HIGHEST_Q_VALUE)
+_HIGHEST_RUN_Q_VALUE = 0.05
 
 
 def read_table(headed: HeadedGrid, context: ReadContext) -> Table | None:
@@ -53,37 +52,19 @@ def _matrix(headed: HeadedGrid, context: ReadContext) -> Table:
 
 
 def _report(headed: HeadedGrid, run: int, group: int, context: ReadContext) -> Table:
-    """The main report has a row a precursor, each repeating its protein group's quantity."""
-    is_doubtful = np.zeros(headed.body.shape[0], dtype=bool)
-    for name in "Q.Value", "PG.Q.Value":
-        is_doubtful |= headed.numbers(headed.position(name)) > _HIGHEST_Q_VALUE
-    if is_doubtful.all():
-        raise InputError(f"Every precursor has a q-value above {_HIGHEST_Q_VALUE}.")
-    context.note(f"Left out {counted(is_doubtful.sum(), 'precursor')} with a q-value above {_HIGHEST_Q_VALUE}.")
-    headed = headed.take_rows(~is_doubtful)
+    """The main report has a row a precursor, each repeating its protein group's quantity. A channel is a sample."""
+    has_global = headed.position("Global.PG.Q.Value") is not None
+    has_channels = len(set(cells_of(headed, "Channel"))) > 1
+    limits = _HIGHEST_Q_VALUES | {"PG.Q.Value": _HIGHEST_RUN_Q_VALUE if has_global else HIGHEST_Q_VALUE}
+    if has_channels:
+        limits["Channel.Q.Value"] = _HIGHEST_RUN_Q_VALUE
+    is_doubtful = np.any([headed.numbers(headed.position(name)) > limit for name, limit in limits.items()], axis=0)
+    is_doubtful |= headed.numbers(headed.position("Decoy")) > 0
+    headed = without_rows(headed, is_doubtful, "precursor", "marked decoy or with too high a q-value", context)
 
-    value = quantity_column(headed, "dia-nn", _USUAL_QUANTITY, context)
-    headed = headed.take_rows(_row_for_each_protein(headed, run, group, value))
-    table = pivot(headed, run, group, value, context, only=[*_ANNOTATION_NAMES, "Protein.Names"])
-    return replace(table, annotations=table.annotations.rename(columns=_ANNOTATION_NAMES), quantity=headed.names[value])
-
-
-def _row_for_each_protein(headed: HeadedGrid, run: int, group: int, value: int) -> list[int]:
-    """One row for each protein group in each run. That loses nothing only if its rows all have the same value."""
-    pairs = list(zip(headed.body.column(run), headed.body.column(group), strict=True))
-    last_row = {pair: row for row, pair in enumerate(pairs)}
-    values = np.nan_to_num(headed.numbers(value))  # To DIA-NN a gap and a zero are the same.
-    differs = values != values[[last_row[pair] for pair in pairs]]
-    if not differs.any():
-        return sorted(last_row.values())
-
-    sample, protein = pairs[differs.argmax()]
-    complaint = f"'{headed.names[value]}' has several values for '{protein}' in the run '{sample}'"
-    channel = headed.position("Channel")
-    if channel is not None and len(set(headed.body.column(channel))) > 1:
-        raise InputError(f"{complaint}, which has more than one Channel. Give each channel its own name in 'Run'.")
-    raise InputError(
-        f"{complaint}, so it is not one quantity for each protein group. Choose another with --quantity.",
-        option="quantity",
-        choices=[name for name in headed.names if name.startswith("PG.") and not name.endswith((".Value", "PEP"))],
-    )
+    samples = headed.body.column(run)
+    if has_channels:
+        samples = [f"{name}-{channel}" for name, channel in zip(samples, cells_of(headed, "Channel"), strict=True)]
+    described = [*_ANNOTATION_NAMES, "Protein.Names", *(["Run", "Channel"] if has_channels else [])]
+    table = protein_quantities(headed, "dia-nn", _USUAL_QUANTITY, samples, group, described, context)
+    return replace(table, annotations=table.annotations.rename(columns=_ANNOTATION_NAMES))

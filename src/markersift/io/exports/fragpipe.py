@@ -2,14 +2,12 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from markersift.io.context import ReadContext
+from markersift.io.exports.parts import fits, without_rows
 from markersift.io.exports.quantities import sample_columns
 from markersift.io.table import Table
 from markersift.io.tables.feature_rows import by_features
 from markersift.io.tables.headed import HeadedGrid
-from markersift.prose import counted
 
 _QUANTITIES = ("MaxLFQ Intensity", "Razor Intensity", "Intensity", "Total Intensity", "Spectral Count")
 # The guards keep 'A MaxLFQ Total Intensity' from passing as the 'Intensity' of a sample 'A MaxLFQ Total'.
@@ -23,10 +21,8 @@ def read_table(headed: HeadedGrid, context: ReadContext) -> Table | None:
     has_quantities = any(name.endswith((" Intensity", " Count")) for name in headed.names)
     if protein is None or accession is None or not has_quantities:
         return None
-    is_flagged = np.array([name.startswith(("rev_", "contam_")) for name in headed.body.column(protein)])
-    if is_flagged.any():
-        context.note(f"Left out {counted(is_flagged.sum(), 'protein')} marked decoy or contaminant.")
-    headed = headed.take_rows(~is_flagged)
+    is_flagged = fits(headed.body.column(protein), "(rev|contam)_.*")
+    headed = without_rows(headed, is_flagged, "protein", "marked decoy or contaminant", context)
 
     quantity, samples = sample_columns(headed, "fragpipe", _TEMPLATE, _QUANTITIES, context)
     annotations = {"gene": headed.position("Gene", "Gene Names"), "description": headed.position("Description")}

@@ -2,6 +2,8 @@
 
 import re
 from dataclasses import replace
+from pathlib import PureWindowsPath
+from urllib.parse import unquote
 
 import numpy as np
 
@@ -20,7 +22,7 @@ _METADATA_COLUMNS = (0, 1, 2)
 """The section, a key and its value."""
 
 
-def read_mztab(grid: Grid, context: ReadContext) -> Table | None:
+def read_grid(grid: Grid, context: ReadContext) -> Table | None:
     """The metadata columns are `study_variable` and `sample_ref`. The format writes null for missing, so zeros stay."""
     if grid.shape[1] < len(_METADATA_COLUMNS) or not grid.shape[0]:
         return None
@@ -29,6 +31,8 @@ def read_mztab(grid: Grid, context: ReadContext) -> Table | None:
     sections, keys, values = map(grid.column, _METADATA_COLUMNS)
     facts = {key: value for section, key, value in zip(sections, keys, values, strict=True) if section == "MTD"}
     molecules = _section(grid, sections, "SMH", "SML")
+    if facts.get("mzTab-version", "").startswith("1."):
+        raise InputError("It is mzTab 1.0, which is not read. Give mzTab-M 2, or the tool's own table of quantities.")
     if molecules is None or not facts.get("mzTab-version", "").endswith("-M"):
         raise InputError("It is mzTab, but not mzTab-M with a small molecule table. Is it truncated?")
     context.agree(header=grid.lines[sections.index("SMH")])
@@ -39,7 +43,7 @@ def read_mztab(grid: Grid, context: ReadContext) -> Table | None:
             assays[position] = match[1]
     if assays and molecules.body.lengths.min() <= max(assays):
         raise InputError("A small molecule's row ends before its last assay. Is the file truncated?")
-    samples = {position: facts.get(assay, assay) for position, assay in assays.items()}
+    samples = {position: _assay_name(assay, facts) for position, assay in assays.items()}
     annotations = {ours: molecules.position(theirs) for ours, theirs in _ANNOTATIONS.items()}
     table = by_features(molecules, molecules.body.column(_ID_COLUMN), samples, annotations, context)
     return replace(
@@ -48,6 +52,15 @@ def read_mztab(grid: Grid, context: ReadContext) -> Table | None:
         annotations=table.annotations.replace("null", ""),
         identities=_identities(molecules, _section(grid, sections, "SFH", "SMF")),
     )
+
+
+def _assay_name(assay: str, facts: dict[str, str]) -> str:
+    """Its own name or, failing that, the name of its run's file."""
+    if facts.get(assay, "null") not in ("", "null"):
+        return facts[assay]
+    run = facts.get(f"{assay}-ms_run_ref", "").partition("|")[0].strip()
+    location = facts.get(f"{run}-location", "null")
+    return assay if location == "null" else PureWindowsPath(unquote(location)).name
 
 
 def _section(grid: Grid, sections: list[str], header: str, body: str) -> HeadedGrid | None:

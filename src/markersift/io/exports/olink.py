@@ -1,42 +1,70 @@
-"""Olink's results, with one measurement a row."""
+"""Olink's results with one measurement a row: NPX, or absolute concentrations."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from markersift.errors import InputError
+from markersift.design import Role
 from markersift.io.context import ReadContext
+from markersift.io.exports.parts import cells_of, column, fits, told_apart, with_controls, without_rows
 from markersift.io.exports.quantities import quantity_column
 from markersift.io.table import Table
 from markersift.io.tables.headed import HeadedGrid
 from markersift.io.tables.pivoting import pivot
+from markersift.prose import examples
+
+CONTROL_ASSAY = r"(inc(ubation)?|det(ection)?|ext(ension)?|amp(lification)?)[ _](ctrl|control).*"
+FAILED = "fail(ed)?|excluded"
+WARNED = "warn(ing)?|manual_warn"
+_CONTROL_SAMPLES = {Role.QC: "(sample_)?control", Role.BLANK: "negative_control", None: "plate_control|calibrator"}
 
 
 def read_table(headed: HeadedGrid, context: ReadContext) -> Table | None:
     """Features are named by assay. NPX is a logarithm, so zeros and negative values are measurements."""
-    sample = headed.position("SampleID", "Sample ID")
-    assay = headed.position("OlinkID", "Assay")
-    has_quantity = headed.position("NPX") is not None or context.wanted_quantity("olink") is not None
-    if sample is None or assay is None or not has_quantity:
+    sample = column(headed, "Sample ID")
+    usual = column(headed, "NPX", "Quantified_value", "Quantified Value")
+    has_quantity = usual is not None or context.wanted_quantity("olink") is not None
+    if sample is None or column(headed, "OlinkID", "Assay") is None or not has_quantity:
         return None
-    value = quantity_column(headed, "olink", "NPX", context)
-    table = pivot(_without_control_assays(headed, context), sample, assay, value, context)
-    table = replace(table, quantity=headed.names[value])
+    value = quantity_column(headed, "olink", "NPX" if usual is None else headed.names[usual], context)
+    is_control = ~fits(cells_of(headed, "Assay Type"), "|assay") | fits(cells_of(headed, "Assay"), CONTROL_ASSAY)
+    headed = without_rows(headed, is_control, "row", "of Olink's control assays", context)
+    # The names are settled first, so that they do not depend on which values pass.
+    names = dict(
+        zip(_assay_keys(headed), told_apart(cells_of(headed, "Assay"), cells_of(headed, "OlinkID")), strict=True)
+    )
+    headed = _without_failures(headed, sample, context)
 
-    if assay == headed.position("OlinkID"):
-        table = replace(table, identities=[{"olink_id": name} if name else None for name in table.features])
-    if "Assay" not in table.annotations:
-        return table
-    annotations = table.annotations.drop(columns="Assay").assign(OlinkID=table.features)
-    return replace(table, features=table.annotations["Assay"].tolist(), annotations=annotations)
+    table = pivot(headed, headed.body.column(sample), [names[key] for key in _assay_keys(headed)], value, context)
+    olink_ids = {name: olink_id for (olink_id, _), name in names.items()}
+    identities = [{"olink_id": olink_ids[name]} if olink_ids[name] else None for name in table.features]
+    annotations = table.annotations.drop(columns="Assay", errors="ignore")
+    table = replace(table, annotations=annotations, identities=identities, quantity=headed.names[value])
+    types = table.metadata.get("SampleType") or table.metadata.get("Sample_Type")
+    return with_controls(table, types, _CONTROL_SAMPLES, context) if types else table
 
 
-def _without_control_assays(headed: HeadedGrid, context: ReadContext) -> HeadedGrid:
-    assay_type = headed.position("AssayType")
-    if assay_type is None:
-        return headed
-    is_assay = np.array([cell.lower() == "assay" for cell in headed.body.column(assay_type)])
-    if not is_assay.any():
-        raise InputError("It holds only Olink's control assays: no AssayType is 'assay'.")
-    context.note("Left out Olink's control assays.")
-    return headed.take_rows(is_assay)
+def _assay_keys(headed: HeadedGrid) -> list[tuple[str, str]]:
+    return list(zip(cells_of(headed, "OlinkID"), cells_of(headed, "Assay"), strict=True))
+
+
+def note_warnings(samples: Sequence[str], context: ReadContext) -> None:
+    """Olink advises caution with a sample that has a warning, but not leaving it out."""
+    if len(samples):
+        context.note(f"Kept these samples, though they have a QC warning: {examples(dict.fromkeys(samples))}.")
+
+
+def _without_failures(headed: HeadedGrid, sample: int, context: ReadContext) -> HeadedGrid:
+    """As Olink's own software does: without a sample's values where it failed, or an assay's that has a warning."""
+    samples = np.array(headed.body.column(sample), dtype=object)
+    sample_flags = cells_of(headed, "SampleQC", "QC_Warning")
+    note_warnings(samples[fits(sample_flags, WARNED)].tolist(), context)
+    has_failed = fits(sample_flags, FAILED)
+    why = f"of samples that failed QC: {examples(dict.fromkeys(samples[has_failed]))}"
+    headed = without_rows(headed, has_failed, "value", why, context)
+
+    has_warning = fits(cells_of(headed, "AssayQC", "Assay_Warning"), f"{WARNED}|{FAILED}")
+    assays = np.array(cells_of(headed, "Assay", "OlinkID"), dtype=object)[has_warning]
+    why = f"of assays with a QC warning: {examples(dict.fromkeys(assays))}"
+    return without_rows(headed, has_warning, "value", why, context)

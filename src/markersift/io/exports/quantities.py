@@ -1,13 +1,18 @@
 """Choosing among the several measurements that an export holds for each sample."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
+from markersift.errors import InputError
 from markersift.io.context import ReadContext
 from markersift.io.names import find, folded
+from markersift.io.table import Table
 from markersift.io.tables.headed import HeadedGrid
+from markersift.io.tables.pivoting import pivot
 from markersift.prose import examples
 
 
@@ -32,7 +37,7 @@ def sample_columns(
 
 
 def _columns_with_values(headed: HeadedGrid, template: str, quantity: str) -> dict[int, str]:
-    spelling = "[ .]".join(map(re.escape, quantity.split()))  # R turns spaces into points.
+    spelling = r"\W+".join(re.findall(r"\w+", quantity))  # R turns spaces and marks into points.
     pattern = re.compile(template.format(spelling), re.I)
     columns = {}
     for position, name in enumerate(headed.names):
@@ -53,3 +58,34 @@ def quantity_column(headed: HeadedGrid, format: str, usual: str, context: ReadCo
         complaint = f"It has no column '{wanted}'. Its columns are {examples(headed.names, 12)}."
         raise context.absent_quantity(format, complaint, numeric)
     return position
+
+
+def protein_quantities(
+    headed: HeadedGrid,
+    format: str,
+    usual: str,
+    samples: list[str],
+    group: int,
+    described: Collection[str],
+    context: ReadContext,
+) -> Table:
+    """From a report with a row a precursor, each of which repeats the quantity of its protein `group` in its sample."""
+    value = quantity_column(headed, format, usual, context)
+    quantity = headed.names[value]
+    is_zero = headed.numbers(value) == 0  # To these tools a gap and a zero are the same.
+    cells = pd.DataFrame({"sample": samples, "protein": headed.body.column(group), "value": headed.numbers(value)})
+    counts = cells[~is_zero].groupby(["sample", "protein"], sort=False)["value"].nunique()
+    if (counts > 1).any():
+        sample, protein = counts.idxmax()
+        raise InputError(
+            f"'{quantity}' has several values for '{protein}' in the run '{sample}', so it is not one quantity for "
+            "each protein group. Choose another with --quantity.",
+            option="quantity",
+            choices=[name for name in headed.names if name.startswith("PG.") and not name.endswith(("alue", "PEP"))],
+        )
+    is_first = (
+        ~cells.sort_values("value", ascending=False, kind="stable").duplicated(["sample", "protein"]).sort_index()
+    )
+    kept = cells[is_first]
+    names = kept["sample"].tolist(), kept["protein"].tolist()
+    return replace(pivot(headed.take_rows(kept.index.to_numpy()), *names, value, context, described), quantity=quantity)

@@ -1,12 +1,14 @@
 """Trying each tool's reader on a grid."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from importlib import import_module
+from types import ModuleType
 
 from markersift.errors import InputError
 from markersift.io.context import ReadContext
-from markersift.io.exports import FORMATS, READER_MODULES
-from markersift.io.exports.mztab import read_mztab
+from markersift.io.exports import FORMATS, GRID_READERS, TABLE_READERS
+from markersift.io.exports.unsupported import refuse_parts_of_proteins
 from markersift.io.table import Table
 from markersift.io.tables.grid import Grid
 from markersift.io.tables.headed import HeadedGrid
@@ -22,15 +24,18 @@ def read_export(grid: Grid, context: ReadContext) -> Table | HeadedGrid:
     # A format that was named for another file is tried first, but this file may well have another.
     may_be_any = wanted is None or context.inherits_options
 
-    # mzTab has several headers, so its reader takes the whole grid.
-    if (may_be_any or wanted == "mztab-m") and (table := read_mztab(grid, context)):
-        return _recognised(table, "mztab-m", context)
+    def readers(modules: dict[str, str]) -> Iterator[tuple[str, ModuleType]]:
+        for name in sorted(modules, key=lambda name: name != wanted):
+            if may_be_any or name == wanted:
+                yield name, import_module(f"markersift.io.exports.{modules[name]}")
+
+    for name, reader in readers(GRID_READERS) if all(grid.shape) else ():
+        if table := reader.read_grid(grid, context):
+            return _recognised(table, name, context)
     headed = split_at_header(grid, context)
-    formats = [name for name in READER_MODULES if name == wanted]
-    if may_be_any:
-        formats += [name for name in READER_MODULES if name != wanted]
-    for name in formats:
-        reader = import_module(f"markersift.io.exports.{READER_MODULES[name]}")
+    if wanted != "long":
+        refuse_parts_of_proteins(headed)
+    for name, reader in readers(TABLE_READERS):
         if table := reader.read_table(headed, context):
             return _recognised(table, name, context)
     if not may_be_any:
@@ -42,6 +47,5 @@ def _recognised(table: Table, format: str, context: ReadContext) -> Table:
     context.agree(format=format)
     if format == "long":  # No tool wrote it, so it is also a table.
         context.agree(format="table")
-    layout = "a measurement a row" if table.is_long else "samples in columns"
-    context.note(f"The format is {format}, with {layout}.", "format", format)
+    context.note(f"The format is {format}{', with a measurement a row' if table.is_long else ''}.", "format", format)
     return replace(table, format=format)

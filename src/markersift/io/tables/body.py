@@ -12,9 +12,8 @@ from markersift.io.tables.grid import Grid, has_value, mostly_words
 from markersift.prose import counted
 
 _SUMMARY = re.compile(r"((grand |sub)?totals?|sum|summe|mean|average|median|sd|stdev|std|min|max|count)\W*")
-_UNIT = re.compile(
-    r"[\[(].*[\])]|.{0,6}/.{1,6}|%|units?|a\.?u\.?|years?|days?|k?g|[cm]?m|[mµμunp]m(ol)?|mmhg|ppm|°c|min|s"
-)
+_UNIT = re.compile(r"[\[(].*[\])]|(?!n/a$).{0,6}/.{1,6}|%|units?|a\.?u\.?|years?|days?|[mµμunp]mol|mmhg|ppm|°c")
+_SHORT_UNIT = re.compile(r"k?g|[cmµμunp]?m|min|s|[-–—]+")
 _MOST_SUMMARY_ROWS = 6
 _MOST_ROWS_LISTED = 8
 _FEWEST_COLUMNS_FOR_A_TWO_CELL_NOTE = 5
@@ -46,7 +45,7 @@ def require_even_rows(body: Grid, width: int, context: ReadContext) -> None:
 
 def without_extra_rows(body: Grid, names: list[str], context: ReadContext) -> Grid:
     """Drop notes, a row of units, repeats of the header, and totals."""
-    reasons = _rows_without_data(body, names)
+    reasons = _rows_without_data(body, names, set(map(folded, context.options.named_columns)))
     others = [row for row in range(body.shape[0]) if row not in reasons]
     reasons |= _summary_rows(body, others)
     if reasons:
@@ -55,8 +54,8 @@ def without_extra_rows(body: Grid, names: list[str], context: ReadContext) -> Gr
     return body.take(np.setdiff1d(np.arange(body.shape[0]), list(reasons)))
 
 
-def _rows_without_data(body: Grid, names: list[str]) -> dict[int, str]:
-    """What each row is that has no values and is no sample."""
+def _rows_without_data(body: Grid, names: list[str], wanted: set[str]) -> dict[int, str]:
+    """What each row is that has no values and is no sample. A row with a `wanted` name holds labels."""
     is_value = has_value(body.kinds)
     has_numeric_column = (~mostly_words(body.kinds) & is_value.any(axis=0)).any()
     row_has_value = is_value.any(axis=1)
@@ -66,11 +65,13 @@ def _rows_without_data(body: Grid, names: list[str]) -> dict[int, str]:
         cells = body.row(row)
         present = [folded(cell) for cell in cells if cell]
         is_below_data = has_numeric_column and row > last_with_value
+        if folded(cells[0]) in wanted and cells != names:
+            continue
         if _is_note(len(present), body.lengths[row], len(names), is_below_data):
             reasons[row] = "a note"
         elif cells == names:
             reasons[row] = "the header again"
-        elif row == 0 and has_numeric_column and (body.kinds[row] == Kind.TEXT).any() and _are_units(present):
+        elif row == 0 and has_numeric_column and _are_units(cells):
             reasons[row] = "units"
     return reasons
 
@@ -84,7 +85,11 @@ def _is_note(filled: int, fields: int, columns: int, is_below_data: bool) -> boo
 
 
 def _are_units(cells: list[str]) -> bool:
-    return sum(bool(_UNIT.fullmatch(cell)) for cell in cells) > len(cells) / 2
+    """Short units could be classes too, such as 'S' or 'M'. Then it is the row's own name that shows which."""
+    present = [folded(cell) for cell in cells if cell]
+    has_name = bool(cells[0]) and not (_UNIT.fullmatch(present[0]) or _SHORT_UNIT.fullmatch(present[0]))
+    patterns = [_UNIT] if has_name else [_UNIT, _SHORT_UNIT]
+    return sum(any(pattern.fullmatch(cell) for pattern in patterns) for cell in present) > len(present) / 2
 
 
 def _summary_rows(body: Grid, rows: list[int]) -> dict[int, str]:

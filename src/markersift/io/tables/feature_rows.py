@@ -1,6 +1,5 @@
 """Tables with a row a feature and a column a sample, as most tools export them."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -9,15 +8,31 @@ import pandas as pd
 
 from markersift.io.context import ReadContext
 from markersift.io.names import folded, numbered_column, unique
-from markersift.io.table import Table
+from markersift.io.table import Table, TextColumns
+from markersift.io.tables.block import Block
+from markersift.io.tables.grid import Grid
 from markersift.io.tables.headed import HeadedGrid, measurements
+from markersift.io.tables.headings import NUMERIC_DESCRIPTION
 from markersift.io.tables.orientation import label_rows
 from markersift.prose import examples
 
-_NUMERIC_ANNOTATION = re.compile(
-    r"(row |average |calc\. )?(m/?z|mass|mw|molecular weight|rt|retention[ _.]time|ri|ccs|charge|id|idx|index|entrez.*)"
-    r"[ _.]?(med|min|max|[\[(].*)?"
-)
+# The first column of words names the features, unless it has fewer different cells than this share of another's.
+_LEAST_VARIETY = 0.9
+# Only saves time: a table with more columns of words has its samples in rows.
+_MOST_NAMING_COLUMNS = 30
+
+
+def naming_column(headed: HeadedGrid, candidates: list[int]) -> int:
+    """Of some columns, the first that tells the rows apart about as well as any."""
+    candidates = candidates[:_MOST_NAMING_COLUMNS]
+    varieties = []
+    for position in candidates:
+        varieties.append(len(set(headed.body.column(position)) - {""}))
+        if varieties[-1] == headed.body.shape[0]:  # No other can do better.
+            break
+    return next(
+        one for one, variety in zip(candidates, varieties, strict=False) if variety >= _LEAST_VARIETY * max(varieties)
+    )
 
 
 def by_features(
@@ -47,28 +62,34 @@ def by_features(
     return Table(values, list(samples.values()), features, annotations=pd.DataFrame(carried), sides=sides)
 
 
-def table_of_feature_rows(headed: HeadedGrid, context: ReadContext) -> Table:
-    """A plain table whose first column names the features, and whose rows of words describe the samples."""
-    row_names = headed.body.column(0)
+def rows_as_metadata(labels: list[str], rows: Grid) -> TextColumns:
+    """Rows that describe the samples, with a column for each sample, under their labels."""
+    described = HeadedGrid(labels, rows.transposed(), rows)
+    return {label: described.text(position) for position, label in enumerate(unique(labels))}
+
+
+def table_of_feature_rows(block: Block, context: ReadContext) -> Table:
+    """A plain table whose first column names the features. Rows of words describe the samples, as any above do."""
+    headed = block.headed
     labels = label_rows(headed, context)
-    measured = headed.take_rows(np.setdiff1d(np.arange(len(row_names)), labels))
+    measured = headed.take_rows(np.setdiff1d(np.arange(headed.body.shape[0]), list(labels)))
     samples = {}
     annotations = {}
     for position, name in enumerate(headed.names[1:], start=1):
-        if measured.is_worded[position] or _NUMERIC_ANNOTATION.fullmatch(folded(name)):
-            annotations[name] = position
+        if position < block.start or measured.is_worded[position] or NUMERIC_DESCRIPTION.fullmatch(folded(name)):
+            annotations[name or numbered_column(position)] = position
         else:
             samples[position] = name or numbered_column(position)
+    if headed.names[0]:
+        context.note(f"Features are named by '{headed.names[0]}'.", "identifier", headed.names[0])
+    if folded(context.options.identifier or "") == folded(headed.names[0]):
+        context.use("identifier")
     if annotations:
         context.note(f"Not samples, but descriptions of the features: {examples(annotations, 12)}.")
     table = by_features(measured, measured.body.column(0), samples, annotations, context)
 
-    # Here it is the header that names the samples, and its first cell is that row's name.
-    if folded(context.options.identifier or "") == folded(headed.names[0]):
-        context.use("identifier")
-    label_names = [row_names[row] for row in labels]
-    if labels:
-        context.note(f"These rows describe the samples: {examples(label_names)}.")
-    described = HeadedGrid(label_names, headed.body.take(labels, list(samples)).transposed(), headed.above)
-    metadata = {name: described.text(position) for position, name in enumerate(unique(label_names))}
+    metadata = block.at(list(samples))
+    metadata |= rows_as_metadata(list(labels.values()), headed.body.take(list(labels), list(samples)))
+    if metadata:
+        context.note(f"These rows describe the samples: {examples(metadata)}.")
     return replace(table, metadata=metadata)

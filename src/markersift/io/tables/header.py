@@ -1,15 +1,19 @@
 """Finding a table's header among titles, group names and data."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from markersift.errors import InputError
 from markersift.io.context import ReadContext
 from markersift.io.names import IDENTIFIER, folded, numbered_column, shape_of
+from markersift.io.tables.block import filled_sideways
 from markersift.io.tables.body import require_even_rows, without_extra_rows
 from markersift.io.tables.cells import Kind
 from markersift.io.tables.grid import Grid, has_value
 from markersift.io.tables.headed import HeadedGrid
+from markersift.io.tables.headings import NUMERIC_DESCRIPTION, is_quantity
 
 _ROWS_TO_SEARCH = 60
 """A header further down needs the option `header`."""
@@ -22,21 +26,60 @@ _LEAST_FILL_OF_A_TABLE_ROW = 0.6
 """As a share of the cells in a usual row of data. Titles and notes fill fewer."""
 _LEAST_FILL_OF_A_HEADING_ROW = 0.5
 """As a share of the cells in the fullest row of words."""
+_MOST_NAMES_OF_A_TIER = 0.7
+"""As a share of the columns. In two header rows each name spans or recurs, bar a few that describe the samples."""
+_MOST_ROWS_OF_NUMBERS_IN_A_HEADING = 5
+"""Such as a row of batches or ages between a row of groups and the header."""
 _FEWEST_STEPS_OF_AN_AXIS = 10
 """So many measurements in a row would hardly all rise or all fall by chance, as m/z values or wavelengths do."""
+
+
+class _Corner(NamedTuple):
+    """The header's `row`, and the `column` in which the rows above it have their labels."""
+
+    row: int
+    column: int
+
+
+def _corner(grid: Grid) -> _Corner | None:
+    """Find rows that are indented to just before the measurements, with a header under them that fills the indent."""
+    top = grid.kinds[:_ROWS_TO_SEARCH]
+    is_filled = top != Kind.MISSING
+    indents = is_filled.argmax(axis=1)
+    for row in np.flatnonzero((indents[:-1] > 0) & (indents[1:] < indents[:-1])).tolist():
+        column = int(indents[row])
+        data = grid.kinds[row + 2 :][:_DATA_ROWS_TO_SAMPLE]
+        is_numeric = has_value(data).sum(axis=0) > (data == Kind.TEXT).sum(axis=0)
+        described = is_filled[row, column + 1 :][is_numeric[column + 1 :]]
+        headings = top[row + 1, :column]
+        has_headings = not has_value(headings).any() and (headings == Kind.TEXT).mean() > 1 / 2
+        if top[row, column] != Kind.TEXT or not has_headings or described.sum() < max(2, len(described) / 2):
+            continue
+        if not is_numeric[column]:
+            # A header with a blank first cell is indented too, but then only values stand under it.
+            is_header = (top[row + 1, column + 1 :] == Kind.TEXT) | ~is_filled[row + 1, column + 1 :]
+            if is_header[is_numeric[column + 1 :]].mean() > 1 / 2 or (row and indents[row - 1] == column):
+                return _Corner(row + 1, column)
+        elif NUMERIC_DESCRIPTION.fullmatch(folded(grid.row(row + 1)[column]).removeprefix("group ")):
+            return _Corner(row + 1, column)
+    return None
 
 
 def split_at_header(grid: Grid, context: ReadContext) -> HeadedGrid:
     """Find the header and the data under it."""
     if grid.shape[0] < 2:
         raise InputError("It has no rows of data.")
-    row, has_header = _first_row(grid, context)
+    corner = _corner(grid)
+    row, has_header = _first_row(grid, corner, context)
+    is_cornered = corner is not None and corner.row == row
     body = grid.take(slice(row + 1 if has_header else row, None))
     _require_rows(body)
 
     width = int(np.median(body.lengths))
     if not has_header:
         names = [numbered_column(position) for position in range(grid.shape[1])]
+    elif is_cornered:
+        names = grid.row(row)  # It need not reach over the measurements, which the rows above may name.
     elif width == grid.lengths[row] + 1 and (body.kinds[:, width - 1] != Kind.MISSING).any():
         names = ["", *grid.row(row)[:-1]]  # R writes no name over its row names.
     else:
@@ -49,6 +92,8 @@ def split_at_header(grid: Grid, context: ReadContext) -> HeadedGrid:
     is_used = (body.kinds != Kind.MISSING).any(axis=0)
     if has_header:
         is_used |= np.array([bool(name) for name in names], dtype=bool)
+    if corner is not None and is_cornered:
+        is_used[corner.column] = True
     used = np.flatnonzero(is_used)
     if not len(used):
         raise InputError("It has no rows of data.")
@@ -62,12 +107,12 @@ def _require_rows(body: Grid) -> None:
         raise InputError("It has no rows of data under its header.")
 
 
-def _first_row(grid: Grid, context: ReadContext) -> tuple[int, bool]:
+def _first_row(grid: Grid, corner: _Corner | None, context: ReadContext) -> tuple[int, bool]:
     """The table's first row, and whether it names the columns."""
     line = context.use("header")
     if line is not None:
         return int(np.searchsorted(grid.lines, line)), line > 0
-    row, has_header = _guess_first_row(grid, context)
+    row, has_header = _guess_first_row(grid, context) if corner is None else (corner.row, True)
     if has_header:
         context.note(f"The header is row {grid.lines[row]}.", "header", int(grid.lines[row]))
     else:
@@ -95,18 +140,33 @@ def _guess_first_row(grid: Grid, context: ReadContext) -> tuple[int, bool]:
         wanted = names_and_numbers if row <= last else names
         # In the first cell, a wanted name may be a label row's.
         has_wanted_name = not wanted.isdisjoint(cells[1:]) and distinct > len(cells) / 2
-        if row > last:
+        is_among_headings = is_worded_row[row] or not is_worded_row[:row].any()
+        if row > last or not is_among_headings:
             return has_wanted_name, 0
         has_blank_corner = len(cells) == narrow.shape[1] - 1
         return has_wanted_name, distinct + 1 if has_blank_corner else distinct
 
     searches_by_name = bool(names_and_numbers) and not is_worded_row.any()
     row = max(range(min(len(top), _ROWS_TO_SEARCH_BY_NAME) if searches_by_name else last + 1), key=merit)
+    if row + 1 < len(top) and is_worded_row[row + 1] and _is_upper_header(narrow, row, is_numeric_column):
+        return row + 1, True
     has_wanted_name, _ = merit(row)
     is_last_row = row + 1 == grid.shape[0]
     if is_worded_row[row] or has_wanted_name or not is_numeric_column.any() or is_last_row:
         return row, True
     return row, _numbers_are_names(grid, row, is_numeric_column, names_and_numbers)
+
+
+def _is_upper_header(narrow: Grid, row: int, is_numeric_column: NDArray) -> bool:
+    """Whether a row's names each span several of the next row's, such as 'RT' and 'Area', which recur."""
+    numeric = np.flatnonzero(is_numeric_column[: narrow.shape[1]]).tolist()
+    upper, lower = narrow.row(row), narrow.row(row + 1)
+    spanning = filled_sideways(upper)
+    pairs = {(spanning[position], lower[position]) for position in numeric}
+    both_recur = all(1 < len(set(names)) <= _MOST_NAMES_OF_A_TIER * len(numeric) for names in zip(*pairs, strict=True))
+    # Without gaps, the lower row may as well be a row of labels under repeated names of samples.
+    is_heading = any(not upper[position] or is_quantity(folded(lower[position])) for position in numeric)
+    return len(pairs) == len(numeric) and both_recur and is_heading
 
 
 def _last_heading_row(top: NDArray, data: NDArray, is_numeric_column: NDArray, is_worded_row: NDArray) -> int:
@@ -115,8 +175,8 @@ def _last_heading_row(top: NDArray, data: NDArray, is_numeric_column: NDArray, i
     if is_worded_row.any():
         is_full = filled >= _LEAST_FILL_OF_A_HEADING_ROW * filled[is_worded_row].max()
         last = int(np.argmax(is_worded_row & is_full))
-        while last + 1 < len(top) and is_worded_row[last + 1]:
-            last += 1
+        while (following := is_worded_row[last + 1 : last + 2 + _MOST_ROWS_OF_NUMBERS_IN_A_HEADING]).any():
+            last += 1 + int(following.argmax())
         return last
     if not is_numeric_column.any():
         return int(np.argmax(filled))

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from difflib import SequenceMatcher, get_close_matches
 from functools import partial
 from typing import NamedTuple
 
@@ -12,10 +13,23 @@ from markersift.io.names import IDENTIFIER, RAW_EXTENSION, SAMPLE_NAME, folded
 from markersift.io.table import TextColumns
 from markersift.prose import counted, examples
 
-_DECORATION = re.compile(
-    r"^(lfq[ .]intensity|intensity|ibaq|abundance|area|datafile)[ .:]+"
-    r"|[ .:]((filtered )?peak[ .](area|height)|(maxlfq[ .])?intensity|area|height|\(f\d+\))$"
+# What tools write before and after a run's name.
+_PREFIX = (
+    r"\[\d+] ?|x\.\d+\.\."  # Spectronaut's numbers, also as R respells them.
+    r"|(lfq[ .]intensity|intensity|ibaq|abundances?(\W+(normali[sz]ed|scaled)\)?)?|(norm\. )?area|datafile)[ .:]+"
 )
+_SUFFIX = (
+    r"[ .:]((filtered )?peak[ .](area|height)|(maxlfq[ .])?intensity|area|height|\(f\d+\)|(pg|pep|eg|fg)\.\w+)"
+    r"|([._]?aligned(\.sortedbycoord)?\.out|[._]sorted)\.bam"
+)
+_DECORATION = re.compile(rf"^({_PREFIX})|({_SUFFIX})$")
+# A Proteome Discoverer column ends with its sample's type and factors: 'F12: Sample, ill' or 'F1: 127N, Control'.
+_DISCOVERER = re.compile(r"(f\d+(\W+\d{3}\w{0,2})?)\W+(n/a\W+)?(sample|control)\b.*")
+# Other columns are no way to join, since numbers such as a run's order would match the sheet's by chance.
+_OTHER_NAME = re.compile(r"spot|folder|title|(data |raw )?file( ?name)?|(client|sample)[\W_]*(name|identifier|id)")
+# These only save time, in the search for the nearest misses.
+_MOST_NAMES_TO_COMPARE = 5
+_MOST_CELLS_TO_COMPARE = 2000
 
 
 class _Link(NamedTuple):
@@ -32,7 +46,8 @@ class _Link(NamedTuple):
 
 def _bare_path(name: str) -> str:
     path = _DECORATION.sub("", folded(name)).replace("\\", "/").rstrip("/")
-    return RAW_EXTENSION.sub("", path)
+    column = _DISCOVERER.fullmatch(path)
+    return column[1] if column else RAW_EXTENSION.sub("", path)
 
 
 def _end_of_path(name: str, parts: int) -> str:
@@ -47,33 +62,40 @@ def loose_key(name: str) -> str:
     return re.sub(r"[\W_]", "_", name)
 
 
+def loosest_key(name: str) -> str:
+    """As `loose_key`, and without spaces. One between digits stays, so that '1 11' is not '11 1'."""
+    return loose_key(re.sub(r"(?<!\d) | (?!\d)", "", _end_of_path(name, 1)))
+
+
 _SPELLINGS: tuple[Callable[[str], str], ...] = (
     str,
     folded,
     _bare_path,
     *(partial(_end_of_path, parts=parts) for parts in (3, 2, 1)),
     loose_key,
+    loosest_key,
 )
 """From the strictest to the loosest."""
 
 
 def join(
-    samples: Sequence[str] | None, known: TextColumns, sheet: TextColumns, sheet_name: str, context: ReadContext
+    samples: Sequence[str] | None,
+    known: TextColumns,
+    sheet: TextColumns,
+    sheet_name: str,
+    context: ReadContext,
+    features: Sequence[str] = (),
 ) -> TextColumns:
     """A sheet's columns in the order of the samples, empty for those it lacks.
 
     A sheet that names no sample can still join through a column that it shares with `known`, such as the patient,
-    or through the folders that spectra lie in.
+    or through another name, such as a title or a spectrum's folder. The `features` serve only to explain a failure.
     """
     link = _best_link(samples, known, sheet)
     if not link.rows and samples is None:
         raise InputError("The data has no sample identifiers to join it by, and rows are never joined by position.")
     if not link.rows:
-        most_varied = max(sheet.values(), key=lambda cells: len(set(cells)))
-        raise InputError(
-            f"It names none of the samples. The data has {examples(link.names, 3)}, "
-            f"and the sheet has {examples(most_varied, 3)}. Add a column that spells the samples as the data does."
-        )
+        raise _no_match(link.names, features, sheet)
     _require_one_to_one(link, sheet)
     _note_unmatched(link, sheet, sheet_name, context)
 
@@ -83,6 +105,32 @@ def join(
     return joined
 
 
+def _nearest_miss(names: Sequence[str], cells: Sequence[str]) -> tuple[float, str, str]:
+    """The name and the cell that are most alike, after their likeness from 0 to 1."""
+    distinct = list(dict.fromkeys(filter(None, cells)))[:_MOST_CELLS_TO_COMPARE]
+    misses = [(0.0, "", "")]
+    for name in names[:: len(names) // _MOST_NAMES_TO_COMPARE + 1]:
+        for cell in get_close_matches(name, distinct, n=1):
+            misses.append((SequenceMatcher(None, name, cell).ratio(), name, cell))
+    return max(misses)
+
+
+def _no_match(samples: Sequence[str], features: Sequence[str], sheet: TextColumns) -> InputError:
+    """Show the names on both sides. The table may be the other way round, so its features are compared too."""
+    varied = sorted(sheet.values(), key=lambda cells: -len(set(cells)))[:_MOST_NAMES_TO_COMPARE]
+    ways = [(names, cells) for names in (samples, features) for cells in varied]
+    misses = [_nearest_miss(*way) for way in ways]
+    best = max(range(len(ways)), key=lambda way: misses[way][0])
+    names, cells = ways[best]
+    likeness, name, cell = misses[best]
+    text = f"It names none of the samples. The data has {examples(names, 3)}, and the sheet has {examples(cells, 3)}."
+    if likeness:
+        text += f" The nearest miss is '{name}' for '{cell}'."
+    if names is not samples:
+        text += " Those were read as features, so the table may need --samples-in too."
+    return InputError(f"{text} Add a column that spells the samples as the data does.")
+
+
 def _best_link(samples: Sequence[str] | None, known: TextColumns, sheet: TextColumns) -> _Link:
     best = _link_by_any_column(samples, sheet) if samples else _Link("", [], {})
     for heading, cells in sheet.items():
@@ -90,11 +138,11 @@ def _best_link(samples: Sequence[str] | None, known: TextColumns, sheet: TextCol
             shared = _Link(heading, known[heading], _matching_rows(known[heading], cells))
             if shared.samples_matched > best.samples_matched:
                 best = shared
-    for heading in "spot", "folder":
-        if not best.rows and heading in known:
-            by_folder = _link_by_any_column(known[heading], sheet)
-            if by_folder.rows:
-                best = by_folder
+    for heading in known:
+        if not best.rows and _OTHER_NAME.fullmatch(folded(heading)):
+            by_other_name = _link_by_any_column(known[heading], sheet)
+            if by_other_name.rows:
+                best = by_other_name
     return best
 
 

@@ -56,12 +56,16 @@ def _likely_targets(metadata: TextColumns) -> list[str]:
 
 
 def target_of(
-    metadata: TextColumns, samples: Sequence[str], features: Sequence[str], context: ReadContext
+    metadata: TextColumns, samples: Sequence[str], features: Sequence[str], declared: NDArray, context: ReadContext
 ) -> tuple[pd.Series, NDArray]:
-    """The target, indexed by the positions of the specimens that have one, and every sample's `Role`."""
+    """The target, indexed by the positions of the specimens that have one, and every sample's `Role`.
+
+    `declared` are the roles that the file's own tool gave.
+    """
     options = context.options
     name, cells = named_column(str(options.target), metadata, features, "target")
     roles = sample_roles(cells, metadata, samples, options.classes)
+    roles = np.where(declared == Role.SPECIMEN.value, roles, declared)
     kept = np.flatnonzero(_labelled_specimens(cells, roles, samples, context))
     if not len(kept):
         raise InputError(f"No sample has a '{name}'.", option="target")

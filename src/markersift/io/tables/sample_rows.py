@@ -3,12 +3,14 @@
 import re
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from markersift.errors import InputError
 from markersift.io.context import ReadContext
 from markersift.io.names import IDENTIFIER, SAMPLE_NAME, find, folded, numbered_column, unique
 from markersift.io.table import Table
+from markersift.io.tables.block import Block
 from markersift.io.tables.cells import NO_LABEL
 from markersift.io.tables.headed import HeadedGrid, measurements
 from markersift.prose import examples
@@ -34,14 +36,17 @@ def is_bookkeeping(name: str) -> bool:
     return bool(IDENTIFIER.fullmatch(name.casefold()) or _DATE_HEADING.fullmatch(name))
 
 
-def table_of_sample_rows(headed: HeadedGrid, context: ReadContext) -> Table:
+def table_of_sample_rows(block: Block, context: ReadContext) -> Table:
     """Columns of numbers are features, as are those of yes and no. The others describe the samples."""
+    headed = block.headed
     options = context.options
     titles = [name or numbered_column(position) for position, name in enumerate(headed.names)]
     found = (find(name, headed.names) for name in options.named_columns)
     named = [position for position in found if position is not None]
     target = find(options.target, headed.names) if options.target else None
     is_description = _description_columns(headed, named, options.features)
+    if block.has_corner:
+        is_description[: block.start] = True
     descriptions = {position: headed.text(position) for position in np.flatnonzero(is_description).tolist()}
 
     if context.use("identifier"):
@@ -53,7 +58,7 @@ def table_of_sample_rows(headed: HeadedGrid, context: ReadContext) -> Table:
         else:
             context.note(f"Samples are named by '{titles[identifier]}'.", "identifier", titles[identifier])
 
-    binary = _binary_columns(descriptions, named, target)
+    binary = {} if block.has_corner else _binary_columns(descriptions, named, target)
     if binary:
         listed = examples(titles[position] for position in binary)
         context.note(f"Read as 1 for yes or male, and 0 for no or female: {listed}.", "exclude")
@@ -77,6 +82,7 @@ def table_of_sample_rows(headed: HeadedGrid, context: ReadContext) -> Table:
         samples=None if identifier is None else descriptions[identifier],
         features=[titles[position] for position in positions],
         metadata=dict(zip(headings, descriptions.values(), strict=True)),
+        annotations=pd.DataFrame(block.at(positions)),
         sides=sides,
     )
 

@@ -1,0 +1,105 @@
+"""What the readers of exports have in common, besides choosing a quantity."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from markersift.design import Role
+from markersift.errors import InputError
+from markersift.io.context import ReadContext
+from markersift.io.names import folded
+from markersift.io.table import Table, TextColumns
+from markersift.io.tables.grid import Grid
+from markersift.io.tables.headed import HeadedGrid
+from markersift.prose import counted, examples
+
+HIGHEST_Q_VALUE = 0.01
+"""The customary false discovery rate for identifications."""
+TOP_ROWS = 30
+"""What marks a format stands within so many rows."""
+
+
+def column(headed: HeadedGrid, *names: str) -> int | None:
+    """The column under the first of some names that has one, also as R or a tool's "R-friendly" export spells it."""
+    spellings = ((name, re.sub(r"\W", ".", name), name.replace(" ", "")) for name in names)
+    return headed.position(*(spelling for own in spellings for spelling in own))
+
+
+def cells_of(headed: HeadedGrid, *names: str) -> list[str]:
+    """That column's cells. They are all empty where there is none."""
+    position = column(headed, *names)
+    return [""] * headed.body.shape[0] if position is None else headed.body.column(position)
+
+
+def fits(cells: Sequence[str], pattern: str) -> NDArray:
+    """Which cells a regular expression matches as a whole, in any letter case."""
+    fitting = {cell for cell in set(cells) if re.fullmatch(pattern, cell, re.I)}
+    return np.array([cell in fitting for cell in cells], dtype=bool)
+
+
+def without_rows(headed: HeadedGrid, rows: NDArray, noun: str, why: str, context: ReadContext) -> HeadedGrid:
+    """Leave out the rows under a mask, and say so, as in "Left out 3 proteins marked decoy"."""
+    if rows.all():
+        raise InputError(f"It holds only {noun}s {why}.")
+    if rows.any():
+        context.note(f"Left out {counted(rows.sum(), noun)} {why}.")
+    return headed.take_rows(~rows)
+
+
+def numbers_from(headed: HeadedGrid, first: int) -> dict[int, str]:
+    """By position, the names of the columns of numbers from one on."""
+    return {at: name for at, name in enumerate(headed.names) if at >= first and not headed.is_worded[at]}
+
+
+def told_apart(names: Sequence[str], details: Sequence[str]) -> list[str]:
+    """Names that are shared get their detail in brackets, and an empty one is only its detail.
+
+    Unlike numbering them, that does not depend on the order of the rows.
+    """
+    counts = Counter(name for name, _ in set(zip(names, details, strict=True)))
+    pairs = zip(names, details, strict=True)
+    return [f"{name} ({detail})" if name and detail and counts[name] > 1 else name or detail for name, detail in pairs]
+
+
+def under_row(grid: Grid, row: int, stop: int | None = None) -> HeadedGrid:
+    """The rows from a header down to `stop`, in the columns that the header names."""
+    names = grid.row(row)
+    named = [position for position, name in enumerate(names) if name]
+    body = grid.take(slice(row + 1, stop), named)
+    if not body.shape[0]:
+        raise InputError("It has no rows of data under its header.")
+    return HeadedGrid([names[position] for position in named], body, grid.take(slice(row), named))
+
+
+def keyed_columns(pairs_by_sample: Sequence[Sequence[tuple[str, str]]]) -> TextColumns:
+    """From each sample's keys and values, a column for each key."""
+    columns: TextColumns = {}
+    for sample, pairs in enumerate(pairs_by_sample):
+        for key, value in pairs:
+            columns.setdefault(key.strip(), [""] * len(pairs_by_sample))[sample] = value.strip()
+    return columns
+
+
+def with_controls(
+    table: Table, types: Sequence[str], patterns: Mapping[Role | None, str], context: ReadContext
+) -> Table:
+    """Give each sample the role whose pattern fits its type. Those under None, such as calibrators, are left out.
+
+    Only QCs of one material show drift and precision, so all but the commonest type of those are left out too.
+    """
+    marks = {role: fits(types, pattern) for role, pattern in patterns.items()}
+    if np.any(list(marks.values()), axis=0).all():  # It is a file of controls, and the user must want those.
+        return table
+    is_left_out = marks.pop(None, np.zeros(len(types), dtype=bool))
+    if marks[Role.QC].any():
+        kinds = np.array([folded(kind) for kind in types])
+        is_left_out |= marks[Role.QC] & (kinds != Counter(sorted(kinds[marks[Role.QC]])).most_common(1)[0][0])
+    if is_left_out.any():
+        kinds_left_out = examples(sorted(set(np.array(types)[is_left_out])))
+        context.note(f"Left out {counted(is_left_out.sum(), 'sample')} of the types {kinds_left_out}.")
+    roles = np.select(list(marks.values()), [str(role) for role in marks], Role.SPECIMEN.value)
+    return replace(table, roles=roles.tolist()).take_samples(~is_left_out)
