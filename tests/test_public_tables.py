@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from io import StringIO
 from pathlib import Path
 
 import numpy as np
@@ -88,6 +89,26 @@ TABLES = [
     ("fmt-olink/npx_data1_long.csv.gz", {"target": "Treatment", "groups": "Subject"}, (156, 184), 2, 52),
     ("fmt-olink/Example_NPX_Data_3K.zip", {}, (4, 2943), None, None),
     ("fmt-h5ad/example.h5ad", {"target": "leiden"}, (50, 100), 6, None),
+    ("fmt-more/atkin.adat", {}, (67, 20), None, None),
+    ("fmt-more/biocrates.txt", {"target": "Group"}, (70, 41), 2, None),
+    ("fmt-more/gct13_mini.gct", {}, (6, 6), None, None),
+    (
+        "fmt-more/maf_mtbls1.tsv",
+        {"target": "Factor Value[Metabolic syndrome]", "samples": ["fmt-more/s_MTBLS1.txt"]},
+        (132, 218),
+        2,
+        None,
+    ),
+    ("fmt-more/metabolon_v1.1.xlsx", {}, (100, 100), None, None),
+    ("fmt-more/metabolon_v2.xlsx", {}, (10, 8), None, None),
+    ("fmt-more/mq_tmt_pg.csv", {}, (150, 4), None, None),
+    ("fmt-more/mwtab_ms.txt", {}, (42, 14), None, None),
+    ("fmt-more/nightingale_v1.xlsx", {}, (50, 12), None, None),
+    ("fmt-more/olink_wide.xlsx", {"target": "Treatment", "samples": ["fmt-more/olink_meta.csv"]}, (156, 184), 2, None),
+    ("fmt-more/pd_tiny.txt.gz", {}, (6, 299), None, None),
+    ("fmt-more/progenesis_tidyms.csv", {}, (50, 411), None, None),
+    ("fmt-more/skyline_msstats.csv", {"target": "Condition"}, (15, 40), 5, None),
+    ("fmt-more/spectronaut_long.csv", {"target": "R.Condition"}, (6, 1), 2, None),
 ]
 
 
@@ -161,6 +182,61 @@ def cancerseek(path):
     return frame.map(lambda cell: str(cell).strip("*"))
 
 
+def somascan(path):
+    rows = [line.split("\t") for line in Path(path).read_text().partition("^TABLE_BEGIN")[2].strip("\r\n").splitlines()]
+    header = next(row for row, cells in enumerate(rows) if cells[0] == "PlateId")
+    sequences = next(cells for cells in rows if "SeqId" in cells)
+    return pd.DataFrame(rows[header + 1 :], columns=sequences).set_axis(
+        [cells[rows[header].index("SampleId")] for cells in rows[header + 1 :]]
+    )
+
+
+def biocrates(path):
+    frame = pd.read_csv(path, sep="\t", header=1, nrows=97, index_col="Sample Identification", encoding="latin-1")
+    names = [name for name in frame if f"{name} Status" in frame]
+    return frame[names].mask(frame[[f"{name} Status" for name in names]].isin(["< LOD", "No Intercept"]).to_numpy())
+
+
+def skyline(path):
+    frame = pd.read_csv(path)
+    areas = frame.pivot_table("Area", "File.Name", ["Peptide.Modified.Sequence", "Precursor.Charge", "Fragment.Ion"])
+    return areas.T.groupby(level=0).agg(lambda transitions: transitions.sum(skipna=False)).T
+
+
+def long_report(path, sample, value, q_values=(), **options):
+    frame = pd.read_parquet(path) if path.endswith(".parquet") else pd.read_csv(path, **options)
+    protein = "Protein.Group" if "Protein.Group" in frame else "PG.ProteinGroups"
+    return frame[(frame[list(q_values)] <= 0.01).all(axis=1)].pivot_table(value, sample, protein).replace(0, np.nan)
+
+
+def mwtab(path):
+    table = Path(path).read_text().partition("MS_METABOLITE_DATA_START")[2].partition("MS_METABOLITE_DATA_END")[0]
+    return pd.read_csv(StringIO(table), sep="\t", index_col=0).drop("Factors").T
+
+
+def olink_wide(path):
+    frame = pd.read_excel(path, header=3, index_col=0).iloc[3:163]
+    return frame.reset_index(drop=True)
+
+
+def progenesis(path):
+    return pd.read_csv(path, header=2, index_col=0).T.replace(0, np.nan)
+
+
+def maf(path):
+    frame = pd.read_csv(path, sep="\t").filter(like="ADG").dropna(how="all").T
+    return frame.set_axis(read(path).X.columns, axis=1)
+
+
+def maxquant_labels(path, sample, **options):
+    frame = feature_rows(
+        path, "Majority protein IDs" if path.endswith(".txt") else "Majority.protein.IDs", sample, **options
+    )
+    return frame.rename(columns=lambda proteins: proteins.split(";")[0]).replace({",": "."}, regex=True)
+
+
+DIA_NN = {"sample": "Run", "value": "PG.MaxLFQ", "q_values": ["Q.Value", "Global.Q.Value", "Global.PG.Q.Value"]}
+
 # The file, its options, and the same table by pandas alone. Rows without names are compared by position.
 VALUES = [
     ("pima/diabetes.csv", {"target": "Outcome"}, sample_rows),
@@ -197,6 +273,37 @@ VALUES = [
     ("fmt-xcms/faahko/data.csv", {}, lambda path: pd.read_csv(path, sep="\t").T),
     ("fmt-mztab-m/MTBLS263.mztab", {}, mztab),
     ("fmt-olink/npx_data1_long.csv.gz", {"target": "Treatment"}, olink),
+    ("fmt-more/atkin.adat", {}, somascan),
+    ("fmt-more/biocrates.txt", {}, biocrates),
+    ("fmt-more/diann19_report.tsv", {}, partial(long_report, sep="\t", **DIA_NN)),
+    ("fmt-more/diann2_report.parquet", {}, partial(long_report, **DIA_NN)),
+    ("fmt-more/gct13_mini.gct", {}, lambda path: pd.read_csv(path, sep="\t", header=2, index_col=0).iloc[5:].T),
+    ("fmt-more/maf_mtbls1.tsv", {}, maf),
+    ("fmt-more/metabolon_v1.1.xlsx", {}, lambda path: sample_rows(path, sheet_name="OrigScale", index_col=0).T),
+    ("fmt-more/metabolon_v2.xlsx", {}, partial(sample_rows, sheet_name="Batch-normalized Data", index_col=0)),
+    (
+        "fmt-more/mq_silac_triple.txt",
+        {"zeros": "keep", "quantity": "Intensity"},
+        partial(maxquant_labels, sample="Intensity (.+)"),
+    ),
+    (
+        "fmt-more/mq_tmt_pg.csv",
+        {"zeros": "keep"},
+        partial(maxquant_labels, sample=r"Reporter.intensity.corrected.(.+)", sep=","),
+    ),
+    ("fmt-more/mwtab_ms.txt", {}, mwtab),
+    ("fmt-more/mzmine39.csv", {}, partial(feature_rows, index="id", sample="datafile:(.+):area", sep=",")),
+    ("fmt-more/mzmine45.csv", {}, partial(feature_rows, index="id", sample="datafile:(.+):area", sep=",")),
+    (
+        "fmt-more/nightingale_v1.xlsx",
+        {},
+        partial(sample_rows, sheet_name="Results", header=10, index_col=2, na_values="TAG"),
+    ),
+    ("fmt-more/olink_wide.xlsx", {}, olink_wide),
+    ("fmt-more/pd_tiny.txt.gz", {}, partial(feature_rows, index="Accession", sample="Abundance (.+)")),
+    ("fmt-more/progenesis_tidyms.csv", {}, progenesis),
+    ("fmt-more/skyline_msstats.csv", {"zeros": "keep"}, skyline),
+    ("fmt-more/spectronaut_long.csv", {}, partial(long_report, sample="R.FileName", value="PG.Quantity")),
 ]
 
 

@@ -1,6 +1,7 @@
 """Tools' exports and sample sheets."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from markersift import InputError, read
@@ -49,6 +50,109 @@ EXPORTS = {
         ["1", "2"],
     ),
     "olink": ("SampleID;OlinkID;Assay;NPX\na;O1;IL6;100\na;O2;TNF;200\nb;O1;IL6;300\nb;O2;TNF;NA\n", ["IL6", "TNF"]),
+    "spectronaut": (
+        "R.Condition|R.FileName|PG.ProteinGroups|PG.Qvalue|PG.Quantity|EG.PrecursorId|FG.Quantity\n"
+        "x|a|P1|0.001|100|AK2|60\nx|a|P1|0.001|100|CK2|40\nx|a|P2|0.001|200|DK2|200\n"
+        "y|b|P1|0.001|300|AK2|300\ny|b|P2|0.2|999|DK2|999\n",
+        ["P1", "P2"],
+    ),
+    "spectronaut pivot": (
+        "PG.ProteinGroups|PG.Genes|[1] a.raw.PG.NrOfPrecursorsIdentified|[1] a.raw.PG.Quantity|[2] b.raw.PG.Quantity\n"
+        "P1|TP53|3|100|300\nP2|ALB|4|200|Filtered\n",
+        ["P1", "P2"],
+    ),
+    "proteome-discoverer": (
+        "Master|Accession|Contaminant|Coverage [%]|Abundance Ratio: (b) / (a)|Abundances (Grouped): x|"
+        "Abundance: a|Abundance: b|Abundances Count: a\n"
+        "IsMasterProtein|P1|FALSE|40|3|9|100|300|2\nIsMasterProteinCandidate|P3|FALSE|9|1|9|1|1|2\n"
+        "IsMasterProtein|P2|FALSE|30||9|200||2\nIsMasterProtein|P4|TRUE|30|1|9|1|1|2\n",
+        ["P1", "P2"],
+    ),
+    "perseus": (
+        "LFQ intensity a|LFQ intensity b|C: Reverse|N: Score|T: Majority protein IDs\n"
+        "#!{Type}E|E|C|N|T\n#!{C:Tissue}liver|lung|||\n100|300||50|P1;P9\n1|1|+|2|REV__P3\n200|NaN||60|P2\n",
+        ["P1", "P2"],
+    ),
+    "tmt-integrator": (
+        "Index|NumberPSM|Gene|MaxPepProb|ReferenceIntensity|a|b\nP1|5|TP53|1|20|100|300\nP2|6|ALB|1|21|200|NA\n",
+        ["P1", "P2"],
+    ),
+    "skyline": (
+        "Protein Name,Peptide Sequence,Fragment Ion,Isotope Label Type,File Name,Area\n"
+        "P1,AK,y3,light,a,60\nP1,AK,y4,light,a,40\nP1,AK,y3,heavy,a,9\nP2,DK,y3,light,a,150\nP2,DK,y4,light,a,50\n"
+        "P1,AK,y3,light,b,200\nP1,AK,y4,light,b,100\nP1,AK,y3,heavy,b,9\nP2,DK,y3,light,b,7\nP2,DK,y4,light,b,#N/A\n",
+        ["AK", "DK"],
+    ),
+    "somascan": (
+        "^HEADER\n!Version|1.2\n^TABLE_BEGIN\n|||SeqId|10-1|11-2|12-3\n|||EntrezGeneID|7157|213|\n"
+        "|||Type|Protein|Protein|Hybridization Control Elution\nSlideId|SampleId|SampleType||||\n"
+        "91|a|Sample||100|200|5\n91|c|Calibrator||7|7|5\n92|b|Sample||300||5\n",
+        ["10-1", "11-2"],
+    ),
+    "olink-wide": (
+        "My study\nNPX data\nPanel|CVD|CVD|CVD|CVD\nAssay|IL6|TNF|Plate ID|QC Warning\nUniprot ID|P1|P2||\n"
+        "OlinkID|OID1|OID2||\n\na|100|200|plate 1|Pass\nb|300||plate 2|Pass\n\nLOD|1|2||\nMissing Data freq.|0%|50%||\n",
+        ["IL6", "TNF"],
+    ),
+    "olink absolute": (
+        "SampleID;OlinkID;Assay;Unit;LLOQ;Quantified_value\na;O1;IL6;pg/mL;1;100\na;O2;TNF;pg/mL;2;200\n"
+        "b;O1;IL6;pg/mL;1;300\nb;O2;TNF;pg/mL;2;NaN\n",
+        ["IL6", "TNF"],
+    ),
+    "metabolon": (
+        "|||SAMPLE_NAME|a|b\n|||BOX|1|2\nPATHWAY_SORTORDER|BIOCHEMICAL|COMP_ID|PUBCHEM|x|x\n"
+        "5|urea|1670|1176|100|300\n6|iron|1671|23925|200|\n",
+        ["urea", "iron"],
+    ),
+    "biocrates": (
+        "#MetIDQ-7 Concentration [µM] All Plate(s)\n"
+        "Plate Bar Code|Sample Type|Sample Identification|Measurement Time|Ala|Ala Status|Gly|Gly Status\n"
+        "|||Class|aminoacids||aminoacids|\n|||LOD [µM]|2||3|\n"
+        "77|Sample|a|2020.01.01|100|Valid|200|< LLOQ\n77|Standard L1|s|2020.01.01|5|Valid|5|Valid\n"
+        "77|Sample|b|2020.01.01|300|Valid|1|Invalid\n\n#MetIDQ-7 Analyte Retention Time [min] All Plate(s)\n"
+        "77|Sample|a|2020.01.01|2.6|Valid|1.5|Valid\n77|Sample|b|2020.01.01|2.7|Valid|1.6|Valid\n",
+        ["Ala", "Gly"],
+    ),
+    "nightingale": (
+        "Results||\n|Total cholesterol|Glucose\nSample id|Total-C|Glc\nUnit|mmol/l|mmol/l\nSuccess %|100|50\n"
+        "a|100|200\nb|300|TAG\n",
+        ["Total-C", "Glc"],
+    ),
+    "progenesis": (
+        ",,,Normalised abundance,,Raw abundance,\n,,,x,y,x,y\nCompound,m/z,Retention time (min),a,b,a,b\n"
+        "2_150m/z,150.1,2,100,300,7,7\n3_160m/z,160,3,200,0,7,7\n",
+        ["2_150m/z", "3_160m/z"],
+    ),
+    "compound-discoverer": (
+        "Name,Calc. MW,RT [min],Area (Max.),Background,Area: a.raw (F1),Area: b.raw (F2)\n"
+        "urea,60.03,2,300,FALSE,100,300\nsoap,70,2,1,TRUE,1,1\n,159.1,3,200,FALSE,200,\n",
+        ["urea", "159.1@3"],
+    ),
+    "maf": (
+        "database_identifier|metabolite_identification|mass_to_charge|taxid|smallmolecule_abundance_sub|a|b\n"
+        "|urea|61|9606||100|300\n||160|9606||200|\n",
+        ["urea", "160"],
+    ),
+    "mwtab": (
+        "#METABOLOMICS WORKBENCH ST1\nSUBJECT_SAMPLE_FACTORS|p1|a|Diet:rich|Age=50\n"
+        "SUBJECT_SAMPLE_FACTORS|p2|b|Diet:poor|Age=60\nMS_METABOLITE_DATA_START\nSamples|a|b\n"
+        "Factors|Diet:rich|Diet:poor\nurea|100|300\niron|200|\nMS_METABOLITE_DATA_END\n"
+        "METABOLITES_START\nmetabolite_name|pubchem_id\niron|23925\nurea|1176\nMETABOLITES_END\n",
+        ["urea", "iron"],
+    ),
+    "geo": (
+        '!Series_title|"A series"\n!Sample_title|"one"|"two"\n!Sample_taxid_ch1|"9606"|"9606"\n'
+        '!Sample_characteristics_ch1|"age: 50"|"stage: late"\n!Sample_characteristics_ch1|"stage: early"|"age: 60"\n'
+        '!series_matrix_table_begin\n"ID_REF"|"a"|"b"\n"1_at"|100|300\n"2_at"|200|null\n!series_matrix_table_end\n',
+        ["1_at", "2_at"],
+    ),
+    "gct 1.2": ("#1.2\n2|2\nName|Description|a|b\ng1|7157|100|300\ng2|213|200|\n", ["g1", "g2"]),
+    "gct 1.3": ("#1.3\n2|2|1|1\nid|entrez|a|b\ndose|na|5|10\ng1|7157|100|300\ng2|213|200|NaN\n", ["g1", "g2"]),
+    "featurecounts": (
+        "# Program:featureCounts v2\nGeneid|Chr|Start|End|Strand|Length|a|b\n"
+        "g1|1|10|90|+|81|100|300\ng2|2|20|70|-|51|200|NA\n",
+        ["g1", "g2"],
+    ),
     "long": ("sample,metabolite,value\nb,urea,300\na,urea,100\na,iron,200\nb,iron,\n", ["urea", "iron"]),
 }
 
@@ -66,9 +170,169 @@ def write(tmp_path):
 def test_an_export_is_recognised_and_joined(write, tool):
     content, features = EXPORTS[tool]
     cohort = read(write(content), samples=write("status,file\nwell,b.raw\nill,a.raw\n", "sheet.csv"), target="status")
-    np.testing.assert_array_equal(cohort.X.loc[["a", "b"]], [[100, 200], [300, NAN]])
-    assert (list(cohort.X), cohort.y.to_dict()) == (features, {"a": "ill", "b": "well"})
+    by_name = cohort.X.index.argsort()
+    np.testing.assert_array_equal(cohort.X.iloc[by_name], [[100, 200], [300, NAN]])
+    assert (list(cohort.X), cohort.y.iloc[by_name].tolist()) == (features, ["ill", "well"])
+    assert [name.removesuffix(".raw") for name in cohort.X.index[by_name]] == ["a", "b"]
     assert any(f"The format is {tool.split()[0]}" in notice for notice in cohort.notices)
+
+
+@pytest.mark.parametrize(
+    ("tool", "column", "cells"),
+    [
+        ("spectronaut", "R.Condition", ["x", "y"]),
+        ("perseus", "Tissue", ["liver", "lung"]),
+        ("somascan", "SlideId", ["91", "92"]),
+        ("olink-wide", "Plate ID", ["plate 1", "plate 2"]),
+        ("metabolon", "BOX", ["1", "2"]),
+        ("progenesis", "condition", ["x", "y"]),
+        ("mwtab", "Diet", ["rich", "poor"]),
+        ("mwtab", "subject", ["p1", "p2"]),
+        ("geo", "stage", ["early", "late"]),
+        ("gct 1.3", "dose", ["5", "10"]),
+    ],
+)
+def test_an_export_describes_its_samples(write, tool, column, cells):
+    assert read(write(EXPORTS[tool][0])).metadata[column].tolist() == cells
+
+
+@pytest.mark.parametrize(
+    ("tool", "column", "cells"),
+    [
+        ("spectronaut pivot", "gene", ["TP53", "ALB"]),
+        ("tmt-integrator", "gene", ["TP53", "ALB"]),
+        ("skyline", "description", ["P1", "P2"]),
+        ("somascan", "EntrezGeneID", ["7157", "213"]),
+        ("olink-wide", "Uniprot ID", ["P1", "P2"]),
+        ("metabolon", "PUBCHEM", ["1176", "23925"]),
+        ("biocrates", "LOD [µM]", ["2", "3"]),
+        ("nightingale", "description", ["Total cholesterol", "Glucose"]),
+        ("mwtab", "pubchem_id", ["1176", "23925"]),
+        ("gct 1.2", "Description", ["7157", "213"]),
+    ],
+)
+def test_an_export_describes_its_features(write, tool, column, cells):
+    assert read(write(EXPORTS[tool][0])).annotations[column].tolist() == cells
+
+
+@pytest.mark.parametrize(
+    ("tool", "quantity", "first"),
+    [("biocrates", "analyte retention time", 2.6), ("progenesis", "Raw abundance", 7)],
+)
+def test_an_exports_other_table_is_read_on_request(write, tool, quantity, first):
+    cohort = read(write(EXPORTS[tool][0]), quantity=quantity)
+    assert (cohort.X.shape, cohort.X.iloc[0, 0]) == ((2, 2), first)
+
+
+def test_a_sheet_may_name_the_samples_of_a_geo_series_by_their_titles(write):
+    sheet = write("sample,status\ntwo,well\none,ill\n", "sheet.csv")
+    assert read(write(EXPORTS["geo"][0]), samples=sheet, target="status").y.to_dict() == {"a": "ill", "b": "well"}
+
+
+def test_metabolons_workbook_is_read_with_its_gaps_and_its_other_sheets(tmp_path):
+    measured = pd.DataFrame({"PARENT_SAMPLE_NAME": ["a", "b"], 35: [100, 300], 50: [200, NAN]})
+    with pd.ExcelWriter(tmp_path / "data.xlsx") as book:
+        names = pd.DataFrame({"CHEM_ID": [50, 35], "CHEMICAL_NAME": ["iron", "urea"]})
+        names.to_excel(book, sheet_name="Chemical Annotation", index=False)
+        groups = pd.DataFrame({"PARENT_SAMPLE_NAME": ["b", "a"], "GROUP_NAME": ["well", "ill"]})
+        groups.to_excel(book, sheet_name="Sample Meta Data", index=False)
+        measured.fillna(200).to_excel(book, sheet_name="Batch-norm Imputed Data", index=False)
+        measured.to_excel(book, sheet_name="Batch-normalized Data", index=False)
+    cohort = read(tmp_path / "data.xlsx", target="GROUP_NAME")
+    np.testing.assert_array_equal(cohort.X, [[100, 200], [300, NAN]])
+    assert cohort.y.to_dict() == {"a": "ill", "b": "well"}
+    assert cohort.annotations["CHEMICAL_NAME"].to_dict() == {"35": "urea", "50": "iron"}
+
+
+@pytest.mark.parametrize(
+    ("headings", "samples"),
+    [
+        ("Intensity L|Intensity H|Intensity x|Intensity L x|Intensity H x", {"L x": 4, "H x": 5}),
+        ("Intensity H 1|Intensity H 2|Intensity L 1|Intensity L 2|iBAQ", {"H 1": 1, "H 2": 2, "L 1": 3, "L 2": 4}),
+        (
+            "Reporter intensity corrected 1|Reporter intensity corrected 1 x|Reporter intensity corrected 1 y|"
+            "Reporter intensity count 1 x|Intensity x",
+            {"1 x": 2, "1 y": 3},
+        ),
+    ],
+    ids=["SILAC", "no labels", "TMT"],
+)
+def test_maxquants_totals_are_not_samples(write, headings, samples):
+    assert read(write(f"Protein IDs|{headings}\nP1|1|2|3|4|5\nP2|6|7|8|9|9\n")).X["P1"].to_dict() == samples
+
+
+def test_dia_nns_channels_are_samples_and_its_global_q_values_count(write):
+    report = write(
+        "Run|Channel|Protein.Group|PG.Q.Value|Global.PG.Q.Value|PG.MaxLFQ\n"
+        "a|0|P1|0.03|0.001|100\na|4|P1|0.001|0.001|300\na|0|P2|0.001|0.2|7\na|4|P2|0.001|0.2|7\n"
+    )
+    assert read(report).X.to_dict() == {"P1": {"a-0": 100, "a-4": 300}}
+
+
+def test_olinks_failures_are_left_out_and_its_controls_set_aside(write):
+    samples = {"a": "SAMPLE;PASS", "b": "SAMPLE;WARN", "c": "SAMPLE;FAIL", "q": "SAMPLE_CONTROL;PASS"}
+    samples |= {"n": "NEGATIVE_CONTROL;PASS", "p": "PLATE_CONTROL;PASS"}
+    assays = ["O1;IL6;PASS;1", "O2;IL6;PASS;2", "O3;TNF;WARN;3"]
+    header = "SampleID;SampleType;SampleQC;OlinkID;Assay;AssayQC;NPX\n"
+    for order in assays, assays[::-1]:
+        cohort = read(write(header + "".join(f"{a};{b};{c}\n" for a, b in samples.items() for c in order)))
+        assert cohort.X.to_dict() == {"IL6 (O1)": {"a": 1, "b": 1}, "IL6 (O2)": {"a": 2, "b": 2}}
+        assert cohort.references.roles.to_dict() == {"q": "qc", "n": "blank"}
+
+
+def test_mztabs_assays_without_names_go_by_their_runs(write):
+    runs = "".join(
+        f"MTD|ms_run[{n}]-location|file:///data/{name}.mzML\nMTD|assay[{n}]-ms_run_ref|ms_run[{n}]\n"
+        for n, name in enumerate("ab", start=1)
+    )
+    unnamed = EXPORTS["mztab-m"][0].replace("MTD|assay[1]|a\nMTD|assay[2]|b\n", runs)
+    assert read(write(unnamed)).X["1"].to_dict() == {"a.mzML": 100, "b.mzML": 300}
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("Sequence|Leading razor protein|Intensity a|Intensity b\nAK|P1|1|2\nDK|P1|3|4\n", "Give proteinGroups.txt"),
+        ("Leading proteins|Localization prob|Intensity a\nP1|0.9|2\nP2|0.8|4\n", "MaxQuant's site table"),
+        ("Peptide Sequence|Protein|Protein ID|a Intensity\nAK|x|P1|1\nDK|x|P1|3\n", "Give combined_protein.tsv"),
+        ("Index|Peptide|ReferenceIntensity|a\nP1_S5|AsK|20|1\nP1_S9|DsK|21|3\n", "its gene or protein table"),
+        ("Annotated Sequence|Master Protein Accessions|Abundance: a\nAK|P1|1\nDK|P1|3\n", "its Proteins table"),
+        ("R.FileName|PG.ProteinGroups|FG.Quantity\na|P1|1\na|P1|3\n", "a report with PG.Quantity"),
+        ("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 5\n", "Matrix Market.*h5ad"),
+        ("^DATABASE = GeoMiame\n!Database_name = GEO\n", "GEO SOFT.*series matrix"),
+        ("MTD|mzTab-version|1.0.0\nPRH|accession|a\nPRT|P1|5\n", "mzTab 1"),
+        (EXPORTS["geo"][0].removesuffix("!series_matrix_table_end\n"), "truncated"),
+        (EXPORTS["gct 1.2"][0].removesuffix("g2|213|200|\n"), "truncated"),
+        (EXPORTS["mwtab"][0].partition("iron")[0], "truncated"),
+    ],
+    ids=lambda text: text[:25],
+)
+def test_what_is_known_but_not_read_is_refused_by_name(write, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(write(content))
+
+
+@pytest.mark.parametrize(
+    ("name", "cell"),
+    [
+        ("[1] liver.raw.PG.Quantity", "liver"),
+        ("Abundance: F1: Sample, ill", "F1"),
+        ("bam/liver.sorted.bam", "liver"),
+        ("liverAligned.sortedByCoord.out.bam", "Liver"),
+        ("LFQ intensity liver", "liver"),
+        ("AB 310 D0", "AB310D0"),
+    ],
+)
+def test_a_sheet_is_joined_through_a_tools_decorations(write, name, cell):
+    sheet = write(f"sample|status\nother|well\n{cell}|ill\n", "sheet.tsv")
+    assert read(write(f"sample|p\n{name}|1\nother|2\n"), samples=sheet).metadata["status"].tolist() == ["ill", "well"]
+
+
+def test_a_failed_join_shows_the_nearest_miss_on_either_side_of_the_table(write):
+    data = write("name,mouse_01,mouse_02,mouse_03\nurea,1,2,3\niron,4,5,6\n")
+    sheet = write("sample,status\nmouse1,ill\nmouse2,well\nmouse3,ill\n", "sheet.csv")
+    with pytest.raises(InputError, match=r"nearest miss is 'mouse_0(\d)' for 'mouse\1'.*--samples-in"):
+        read(data, samples=sheet)
 
 
 def test_annotations_and_another_quantity(write):
@@ -88,7 +352,7 @@ def test_zeros_stay_in_logarithms_and_on_request(write):
 def test_a_long_table_with_a_repeated_run_keeps_both_but_one_repeated_value_is_an_error(write):
     twice = EXPORTS["olink"][0] + "a;O1;IL6;1\na;O2;TNF;2\n"
     assert read(write(twice)).X.loc["a (2)"].tolist() == [1, 2]
-    with pytest.raises(InputError, match="'a' has several values for 'O1'"):
+    with pytest.raises(InputError, match="'a' has several values for 'IL6'"):
         read(write(EXPORTS["olink"][0] + "a;O1;IL6;1\n"))
     assert read(write("who,what,much\na,p,1\na,q,2\n"), long=["who", "what", "much"]).X.loc["a"].tolist() == [1, 2]
 
@@ -140,9 +404,8 @@ def test_a_dia_nn_report_gives_genes_and_refuses_a_precursors_quantity(write):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("Run|Protein.Group|Q.Value|PG.MaxLFQ\na|P1|0.5|100\nb|P1|0.5|300\n", "Every precursor has a q-value above"),
-        ("Run|Channel|Protein.Group|PG.MaxLFQ\na|0|P1|100\na|4|P1|300\n", "more than one Channel"),
-        ("SampleID|Assay|AssayType|NPX\na|Inc|inc_ctrl|1\nb|Inc|inc_ctrl|2\n", "only Olink's control assays"),
+        ("Run|Protein.Group|Q.Value|PG.MaxLFQ\na|P1|0.5|100\nb|P1|0.5|300\n", "only precursors .* too high a q-value"),
+        ("SampleID|Assay|AssayType|NPX\na|Inc|inc_ctrl|1\nb|Inc|inc_ctrl|2\n", "only rows of Olink's control assays"),
     ],
 )
 def test_an_export_without_one_value_for_each_feature_is_refused(write, content, cause):

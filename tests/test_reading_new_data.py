@@ -64,7 +64,7 @@ def read_new(path, expected, **options):
                 "olink",
                 "NPX",
                 None,
-                {"IL6": {"olink_id": "O1"}, "IL6 (2)": {"olink_id": "O2"}, "TNF": {"olink_id": "O3"}},
+                {"IL6 (O1)": {"olink_id": "O1"}, "IL6 (O2)": {"olink_id": "O2"}, "TNF": {"olink_id": "O3"}},
             ),
         ),
         ("id,mz,rt (s),a,b\n7,150.1,120,1,2\n8,160,180,3,4\n", {"samples_in": "columns"}, Provenance(identities=PEAKS)),

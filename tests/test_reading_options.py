@@ -41,7 +41,7 @@ def folder(tmp_path_factory):
         ("table.npz", "format", "maxquant"),
         ("table.npz", "identifier", "tube"),
         ("table.npz", "decimal", ","),
-        ("long.csv", "quantity", "area"),
+        ("table.csv", "quantity", "area"),
         ("mzmine.csv", "samples_in", "rows"),
         ("mzmine.csv", "identifier", "row m/z"),
         ("diann.csv", "quantity", "Precursor.Quantity"),

@@ -1,5 +1,6 @@
 """Biocrates' MetIDQ and WebIDQ exports: a row a well, and perhaps a status beside each concentration."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -8,29 +9,35 @@ import pandas as pd
 from markersift.design import Role
 from markersift.io.censoring import BELOW
 from markersift.io.context import ReadContext
-from markersift.io.exports.parts import cells_of, column, fits, with_controls, without_rows
+from markersift.io.exports.parts import TOP_ROWS, cells_of, column, fits, under_row, with_controls
 from markersift.io.names import unique
 from markersift.io.table import Table
+from markersift.io.tables.block import chosen_quantity
 from markersift.io.tables.feature_rows import rows_as_metadata
+from markersift.io.tables.grid import Grid
 from markersift.io.tables.headed import HeadedGrid, measurements
 from markersift.prose import counted
 
 _CONTROL_SAMPLES = {Role.QC: "qc.*|pool.*", Role.BLANK: "blank|zero.*", None: "standard.*|calibrat.*"}
+_TITLE = re.compile(r"#\w+IDQ\S* (.+?)( \[|( \w+)? Normalization| All Plate|$)")
 # Any other status, such as '< LLOQ', goes with a number that is less precise but still of use.
 _INVALID = "invalid|no intercept.*|istd out of range|missing measurement|blank out of range"
 
 
-def read_table(headed: HeadedGrid, context: ReadContext) -> Table | None:
+def read_grid(grid: Grid, context: ReadContext) -> Table | None:
     """Samples go by their identification. The metabolites follow the time of measurement."""
+    top = grid.take(slice(TOP_ROWS), slice(TOP_ROWS))
+    header = next((row for row in range(top.shape[0]) if fits(top.row(row), "sample identification").any()), None)
+    if header is None:
+        return None
+    headed = under_row(grid, header)
     identifier = column(headed, "Sample Identification")
     last_description = column(headed, "Measurement Time")
     if identifier is None or last_description is None or column(headed, "Sample Type") is None:
         return None
-    is_well = np.array(cells_of(headed, "Sample Type")) != ""
-    about = headed.body.take(~is_well)  # The metabolites' classes and limits.
-    headed = headed.take_rows(is_well)
-    wells = pd.DataFrame(headed.body.numbers()).assign(name=headed.body.column(identifier))
-    headed = without_rows(headed, wells.duplicated().to_numpy(), "row", "that repeated another", context)
+    is_well = ~fits(cells_of(headed, "Sample Type"), "|sample type")
+    about = headed.body.take(slice(int(is_well.argmax())))  # The metabolites' classes and limits.
+    headed, quantity = _one_table(grid, headed.take_rows(is_well), context)
 
     after = enumerate(headed.names[last_description + 1 :], last_description + 1)
     metabolites = {at: name for at, name in after if not name.lower().endswith(" status")}
@@ -50,5 +57,17 @@ def read_table(headed: HeadedGrid, context: ReadContext) -> Table | None:
         {heading: headed.text(at) for at, heading in enumerate(headings)},
         pd.DataFrame(rows_as_metadata(about.column(last_description), about.take(columns=list(metabolites)))),
     )
-    context.agree(samples_in="rows")
-    return with_controls(replace(table, sides=sides), cells_of(headed, "Sample Type"), _CONTROL_SAMPLES, context)
+    context.agree(samples_in="rows", header=grid.lines[header])
+    table = replace(table, sides=sides, quantity=quantity)
+    return with_controls(table, cells_of(headed, "Sample Type"), _CONTROL_SAMPLES, context)
+
+
+def _one_table(grid: Grid, headed: HeadedGrid, context: ReadContext) -> tuple[HeadedGrid, str | None]:
+    """An export may stack a table for each quantity under one header, each with a title that names it."""
+    titles = map(_TITLE.match, grid.column(0))
+    starts = {title[1]: line for title, line in zip(titles, grid.lines, strict=True) if title}
+    if len(starts) < 2:
+        return headed, None
+    quantity = chosen_quantity(list(starts), "biocrates", context)
+    tables = np.searchsorted(list(starts.values()), headed.body.lines) - 1
+    return headed.take_rows(tables == list(starts).index(quantity)), quantity

@@ -104,7 +104,10 @@ def _described(row: Grid, is_measured: NDArray) -> tuple[int, int, list[str]] | 
     if len(over_block) >= _LEAST_FILL * len(block):
         return label, start, cells
     spans = np.diff(np.searchsorted(block, over_block), append=len(block))
-    return (label, start, filled_sideways(cells)) if np.median(spans) > 1 and spans[0] > 1 else None
+    if np.median(spans) > 1 and spans[0] > 1:
+        return label, start, filled_sideways(cells)
+    is_in_the_corner = label > 0 and len(filled) == len(over_block) + 1
+    return (label, start, cells) if is_in_the_corner else None
 
 
 def _surroundings(headed: HeadedGrid) -> Block:
@@ -167,16 +170,17 @@ def _named_by_a_description(block: Block) -> Block | None:
     return _renamed(replace(block, descriptions=descriptions), measured, descriptions[label])
 
 
-def _chosen_quantity(quantities: list[str], context: ReadContext) -> str:
+def chosen_quantity(quantities: list[str], format: str | None, context: ReadContext) -> str:
+    """Of what a file reports of each measurement, what the user named, or else what is usually wanted."""
     context.use("quantity")
-    wanted = context.wanted_quantity(None)
+    wanted = context.wanted_quantity(format)
     position = None if wanted is None else find(wanted, quantities)
     usual = most_wanted(list(map(folded, quantities)))
     if position is None and (wanted is not None or len(usual) != 1):
-        complaint = f"Each measurement has several columns: {examples(quantities, 12)}. Choose one with --quantity."
-        raise context.absent_quantity(None, complaint, quantities)
+        complaint = f"For each measurement it gives {examples(quantities, 12)}. Choose one with --quantity."
+        raise context.absent_quantity(format, complaint, quantities)
     chosen = quantities[usual[0] if position is None else position]
-    context.note(f"The measurements are the '{chosen}' columns, out of {examples(quantities, 8)}.", "quantity", chosen)
+    context.note(f"The measurements are '{chosen}', out of {examples(quantities, 8)}.", "quantity", chosen)
     return chosen
 
 
@@ -192,7 +196,7 @@ def _with_one_header(block: Block, context: ReadContext) -> Block:
         for quantities, subjects in (names, [_RESULTS.sub("", cell) for cell in upper]), (upper, names):
             kinds = list(dict.fromkeys(quantities[position] for position in tiered))
             if 2 * sum(is_quantity(folded(kind)) for kind in kinds) >= len(kinds):
-                chosen = _chosen_quantity(kinds, context)
+                chosen = chosen_quantity(kinds, None, context)
                 without_label = {name: cells for name, cells in block.descriptions.items() if name != label}
                 block = replace(block, descriptions=without_label, has_corner=True, quantity=chosen)
                 unwanted = {position for position in tiered if quantities[position] != chosen}

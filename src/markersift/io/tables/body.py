@@ -16,6 +16,8 @@ _UNIT = re.compile(r"[\[(].*[\])]|(?!n/a$).{0,6}/.{1,6}|%|units?|a\.?u\.?|years?
 _SHORT_UNIT = re.compile(r"k?g|[cmµμunp]?m|min|s|[-–—]+")
 _MOST_SUMMARY_ROWS = 6
 _MOST_ROWS_LISTED = 8
+_MOST_NOTES_WITHOUT_DATA = 3
+"""More single cells than this, and nothing else, are the names in a sheet that was not filled in."""
 _FEWEST_COLUMNS_FOR_A_TWO_CELL_NOTE = 5
 """In a narrower table, two cells without numbers could well be a sample whose values are missing."""
 _FEWEST_SHORT_ROWS_BY_DESIGN = 3
@@ -73,7 +75,8 @@ def _rows_without_data(body: Grid, names: list[str], wanted: set[str]) -> dict[i
             reasons[row] = "the header again"
         elif row == 0 and has_numeric_column and _are_units(cells):
             reasons[row] = "units"
-    return reasons
+    is_a_list_of_names = len(reasons) == body.shape[0] > _MOST_NOTES_WITHOUT_DATA
+    return {} if is_a_list_of_names else reasons
 
 
 def _is_note(filled: int, fields: int, columns: int, is_below_data: bool) -> bool:

@@ -50,6 +50,9 @@ def _corner(grid: Grid) -> _Corner | None:
         column = int(indents[row])
         data = grid.kinds[row + 2 :][:_DATA_ROWS_TO_SAMPLE]
         is_numeric = has_value(data).sum(axis=0) > (data == Kind.TEXT).sum(axis=0)
+        rows_above = top[:row][indents[:row] == 0]
+        if ((rows_above[:, is_numeric] == Kind.TEXT).sum(axis=1) > max(1, is_numeric.sum() / 2)).any():
+            return None  # The header has come already, and these are rows of data whose first cells are empty.
         described = is_filled[row, column + 1 :][is_numeric[column + 1 :]]
         headings = top[row + 1, :column]
         has_headings = not has_value(headings).any() and (headings == Kind.TEXT).mean() > 1 / 2

@@ -8,7 +8,7 @@ import numpy as np
 from markersift.errors import InputError
 from markersift.io.context import ReadContext
 from markersift.io.identities import NUMBERED_FEATURE, peak_headings
-from markersift.io.names import RAW_EXTENSION, SAMPLE_NAME, folded, numbered_column, shape_of
+from markersift.io.names import RAW_EXTENSION, SAMPLE_NAME, folded, numbered_column, repeated, shape_of
 from markersift.io.tables.block import Block
 from markersift.io.tables.cells import Kind
 from markersift.io.tables.grid import mostly_words
@@ -108,9 +108,11 @@ def _side_by_known_samples(headings: list[str], first_column: list[str], known: 
 
 def _side_by_surroundings(block: Block) -> str | None:
     """Rows above the header describe samples if one is called so, and features if the header names samples."""
-    labels = [folded(label) for label in block.descriptions]
-    if any(map(SAMPLE_NAME.search, labels)):
-        return "columns"
+    for label, cells in block.descriptions.items():
+        # Over a second header, a bare 'Sample' is the title of the columns that name the samples.
+        is_a_title = SAMPLE_NAME.fullmatch(folded(label)) and repeated(cells[block.start :]) and not block.has_corner
+        if SAMPLE_NAME.search(folded(label)) and not is_a_title:
+            return "columns"
     if block.has_corner and any(SAMPLE_NAME.fullmatch(folded(name)) for name in block.headed.names[: block.start]):
         return "rows"
     return None

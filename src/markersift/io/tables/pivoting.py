@@ -59,7 +59,7 @@ def pivot(
         if position == value or (only is not None and name not in only):
             continue
         cells = pd.Series(headed.text(position), dtype=object)
-        if (cells == feature_cells[kept]).all():
+        if not cells.any() or (cells == feature_cells[kept]).all():
             continue
         if cells.groupby(rows).nunique().max() == 1:
             metadata[name] = cells.groupby(rows).first().tolist()
