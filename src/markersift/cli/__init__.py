@@ -37,6 +37,9 @@ def main(arguments: list[str] | None = None) -> None:
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(_BAD_INPUT)
+    except MemoryError:
+        print("Error: There is not enough memory. Use a computer with more, or less data.", file=sys.stderr)
+        sys.exit(_FAILED)
     except OSError as error:  # Such as a full disk, or a folder that may not be written to.
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(_FAILED)

@@ -1,5 +1,7 @@
 """Files of named arrays: MATLAB's .mat, NumPy's .npz and AnnData's .h5ad."""
 
+import re
+import struct
 import warnings
 from math import prod
 from typing import Any
@@ -13,7 +15,7 @@ from markersift.extras import import_optional
 from markersift.io.context import ReadContext
 from markersift.io.failures import library_errors
 from markersift.io.formats.sources import Source
-from markersift.io.limits import require_cells
+from markersift.io.limits import require_memory, require_room
 from markersift.io.names import find, folded, numbered_column, tidy
 from markersift.io.table import Table, TextColumns
 from markersift.io.tables.typed import text_of
@@ -21,11 +23,17 @@ from markersift.prose import examples
 
 _FEATURE_PREFIXES = ("feature", "var", "col", "gene", "protein", "mz")
 _SAMPLE_PREFIXES = ("sample", "id", "obs", "row")
+_VERSION_4_TYPES = {
+    order: {first + 10 * precision + kind for precision in range(6) for kind in range(3)}
+    for order, first in {"<": 0, ">": 1000}.items()
+}
+"""By byte order. The tens digit gives one of six precisions, and the last says full, text or sparse."""
+_VERSION_4_NAME = re.compile(rb"[A-Za-z]\w*\0")
 
 
 def read_arrays(source: Source, context: ReadContext) -> Table | None:
     """Read a file of arrays. None if the file is of another kind."""
-    if source.start.startswith(b"MATLAB"):
+    if source.start.startswith(b"MATLAB") or _is_mat_of_version_4(source.start):
         table = _table_of(_mat_arrays(source), "mat", context)
     elif source.start.startswith(b"\x89HDF"):
         table = _read_h5ad(source, context)
@@ -38,9 +46,22 @@ def read_arrays(source: Source, context: ReadContext) -> Table | None:
     return table
 
 
+def _is_mat_of_version_4(start: bytes) -> bool:
+    """It has no signature. Five integers describe its first matrix, and that one's name follows."""
+    for order, types in _VERSION_4_TYPES.items():
+        header = struct.Struct(f"{order}5i")
+        if name := _VERSION_4_NAME.match(start, header.size):
+            matrix_type, _, _, is_complex, name_length = header.unpack_from(start)
+            if matrix_type in types and is_complex in (0, 1) and name_length == len(name[0]):
+                return True
+    return False
+
+
 def _npz_arrays(source: Source) -> dict[str, Any]:
     """Arrays of Python objects are refused, since loading them can run code."""
     with source.open() as stream, library_errors(), np.load(stream, allow_pickle=False) as archive:
+        sizes = [member.file_size for member in archive.zip.infolist()]
+        require_memory(sum(sizes) + max(sizes))  # The arrays, and the table that is made of the matrix.
         try:
             return {name: np.squeeze(archive[name]) for name in archive.files}
         except ValueError as error:
@@ -57,7 +78,7 @@ def _mat_arrays(source: Source) -> dict[str, Any]:
         raise InputError("It is a version 7.3 file. In MATLAB, save it again with the flag -v7.")
     with source.open() as stream, library_errors():
         shapes = [shape for _, shape, _ in whosmat(stream)]
-    require_cells(1, sum(prod(map(int, shape)) for shape in shapes))
+    require_room(1, sum(prod(map(int, shape)) for shape in shapes))
     with source.open() as stream, library_errors():
         variables = loadmat(stream, simplify_cells=True)
     for value in list(variables.values()):
@@ -124,7 +145,7 @@ def _vector_name(vectors: TextColumns, length: int, prefixes: tuple[str, ...]) -
 
 
 def _dense(matrix: Any) -> NDArray:
-    require_cells(*matrix.shape)
+    require_room(*matrix.shape)
     with library_errors():
         return np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix, dtype=float)
 
@@ -171,5 +192,5 @@ def _h5ad_elements(source: Source, name: str, context: ReadContext) -> list[Any]
         matrix = file["X" if name == "X" else f"layers/{name}"]
         is_sparse = isinstance(matrix, h5py.Group)
         shape = matrix.attrs["shape"] if is_sparse else matrix.shape
-        require_cells(*map(int, shape))
+        require_room(*map(int, shape))
         return [anndata.io.read_elem(element) for element in (matrix, file["obs"], file["var"])]
