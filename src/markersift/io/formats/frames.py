@@ -11,12 +11,12 @@ from markersift.io.censoring import ABOVE, BELOW, censored_sides
 from markersift.io.context import ReadContext
 from markersift.io.failures import library_errors
 from markersift.io.formats.sources import Source
-from markersift.io.limits import require_cells
+from markersift.io.limits import require_cells, require_room
 from markersift.io.pairing import has_default_index
 from markersift.io.tables.cells import Kind
 from markersift.io.tables.grid import Grid
-from markersift.io.tables.text_rows import style_of
-from markersift.io.tables.typed import parse_all, text_of
+from markersift.io.tables.text_rows import settled_grid, style_of
+from markersift.io.tables.typed import code_all, text_of
 
 _WORDS_TO_SNIFF = 200
 """Of each column. It only saves time."""
@@ -27,7 +27,7 @@ def read_parquet(source: Source, context: ReadContext) -> Grid:
     parquet = import_optional("pyarrow.parquet", "parquet")
     with source.open() as stream, library_errors():
         file = parquet.ParquetFile(stream)
-        require_cells(file.metadata.num_rows, file.metadata.num_columns)
+        require_room(file.metadata.num_rows, file.metadata.num_columns)
         frame = file.read().to_pandas()
         # This is where pandas saves them, and not every release of pyarrow restores them.
         frame.attrs = json.loads((file.schema_arrow.metadata or {}).get(b"PANDAS_ATTRS", "{}"))
@@ -80,7 +80,7 @@ def _grid_of(frame: pd.DataFrame, sides: NDArray | None, context: ReadContext) -
     first_words = (list(dict.fromkeys(cells))[:_WORDS_TO_SNIFF] for cells in words.values())
     style = style_of((word for some in first_words for word in some), "", context)
     for position, cells in words.items():
-        numbers[1:, position], kinds[1:, position] = parse_all(cells, style)
+        numbers[1:, position], kinds[1:, position] = code_all(cells, style)
     if sides is not None:
         own_kinds = kinds[1:, -sides.shape[1] :]
         own_kinds[sides == BELOW] = Kind.BELOW_RANGE
@@ -92,4 +92,4 @@ def _grid_of(frame: pd.DataFrame, sides: NDArray | None, context: ReadContext) -
         return names if index == 0 else text_of(frame.iloc[index - 1])
 
     lines = np.arange(1, len(numbers) + 1)
-    return Grid.of(numbers, kinds, text, lines, np.full(len(numbers), len(names)))
+    return settled_grid(Grid.of(numbers, kinds, text, lines, np.full(len(numbers), len(names))), style)

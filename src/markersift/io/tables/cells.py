@@ -29,6 +29,17 @@ class Kind(IntEnum):
     ABOVE_RANGE = 7
 
 
+class Spelling:
+    """Bits that are added to a `Kind` while a grid is built, for numbers whose meaning depends on their neighbours."""
+
+    OTHER_DECIMAL_MARK = 16
+    """As 2,5 in a table of points."""
+    DOUBTFUL = 32
+    """As 2,500 in a table of points. Until that is settled, its value is the thousands."""
+    PERCENTAGE = 64
+    ALL = OTHER_DECIMAL_MARK | DOUBTFUL | PERCENTAGE
+
+
 NO_LABEL = {"", "na", "n/a", "n.a.", "n.a", "nan", "<na>", "null", "missing", "?", "."}
 NO_LABEL |= {"#n/a", "#value!", "#div/0!", "#num!", "#ref!", "#name?", "#null!"}
 _MISSING = NO_LABEL | {"none", "nil", "-", "--", "–", "—", "filtered", "not available", "not measured"}
@@ -46,10 +57,28 @@ _USUAL_SEPARATOR = {".": ",", ",": ";"}
 
 
 class Style(NamedTuple):
-    """A table's decimal mark, and whether a lone other mark before three digits is known to group thousands."""
+    """How a table spells its numbers.
+
+    Attributes
+    ----------
+    decimal : str
+    groups_thousands : bool
+        Whether a lone other mark before three digits may group thousands, as far as the first rows show.
+    separator : str
+        Empty where the table is not text.
+    is_given : bool
+        Whether the user named the decimal mark.
+    """
 
     decimal: str = "."
     groups_thousands: bool = False
+    separator: str = ""
+    is_given: bool = False
+
+
+def could_group_thousands(text: str, mark: str) -> bool:
+    """Whether a cell is like 1.200, for that mark."""
+    return bool(_GROUPED[mark].fullmatch(text.strip().lstrip("+-")))
 
 
 def _decimal_marks(digits: str) -> str:
@@ -74,7 +103,7 @@ def _with_plain_sign_and_spacing(text: str) -> str:
 def sniff_style(cells: Iterable[str], separator: str, decimal: str | None) -> Style:
     """Tell the style from the cells that can be read only one way, unless `decimal` is given."""
     if decimal:
-        return Style(decimal, groups_thousands=True)
+        return Style(decimal, groups_thousands=True, separator=separator, is_given=True)
     votes = Counter[str]()
     seen_with_thousands = set()
     has_doubtful_comma = False
@@ -95,11 +124,19 @@ def sniff_style(cells: Iterable[str], separator: str, decimal: str | None) -> St
     mark = "," if votes[","] > votes["."] or separator_suggests_comma else "."
     has_evidence = votes[mark] > 0 or separator == _USUAL_SEPARATOR[mark]
     is_uncontested = has_evidence and not votes[_OTHER_MARK[mark]]
-    return Style(mark, groups_thousands=mark in seen_with_thousands or is_uncontested)
+    return Style(mark, groups_thousands=mark in seen_with_thousands or is_uncontested, separator=separator)
 
 
 def parse(text: str, style: Style) -> tuple[float, Kind]:
     """The value and kind of a cell. A censored value is read as its limit."""
+    value, code = parse_to_code(text, style)
+    if code & Spelling.DOUBTFUL and not style.groups_thousands:
+        return nan, Kind.AMBIGUOUS
+    return value, Kind(code & ~Spelling.ALL)
+
+
+def parse_to_code(text: str, style: Style) -> tuple[float, int]:
+    """The value of a cell, and its kind with the bits of its `Spelling`."""
     text = folded(text)
     if text in _MISSING:
         return nan, Kind.MISSING
@@ -112,10 +149,10 @@ def parse(text: str, style: Style) -> tuple[float, Kind]:
     if words := WITHOUT_NUMBER.fullmatch(text):
         return nan, _KIND_BY_SIDE[words.lastgroup]
 
-    kind = Kind.NUMBER
+    code: int = Kind.NUMBER
     if censored := _CENSORED.fullmatch(text):
         text = censored[1] or censored[2]
-        kind = Kind.BOUND
+        code = Kind.BOUND
     match = _DIGITS.fullmatch(_with_plain_sign_and_spacing(text))
     if match is None:
         return nan, Kind.TEXT
@@ -124,8 +161,17 @@ def parse(text: str, style: Style) -> tuple[float, Kind]:
     if not marks:
         return nan, Kind.TEXT
 
-    mark = style.decimal if style.decimal in marks else marks
-    thousands_mark = _OTHER_MARK[mark]
-    if len(marks) > 1 and thousands_mark in digits and not style.groups_thousands:
-        return nan, Kind.AMBIGUOUS
-    return float(sign + digits.replace(thousands_mark, "").replace(mark, ".") + exponent), kind
+    other_mark = _OTHER_MARK[style.decimal]
+    mark = style.decimal
+    if other_mark in digits and other_mark in marks:
+        if len(marks) == 1 or exponent:  # Nobody groups thousands before an exponent.
+            mark = other_mark
+            code |= Spelling.OTHER_DECIMAL_MARK
+        else:
+            code |= Spelling.DOUBTFUL
+    elif mark not in marks:  # As 1.234.567 in a table of points.
+        mark = other_mark
+        code |= Spelling.OTHER_DECIMAL_MARK
+    if text.endswith("%"):
+        code |= Spelling.PERCENTAGE
+    return float(sign + digits.replace(_OTHER_MARK[mark], "").replace(mark, ".") + exponent), code

@@ -41,6 +41,8 @@ class Grid:
         The positions in the file that the view shows.
     is_transposed : bool
         Whether the view's rows are the file's columns.
+    file_percentages : ndarray of shape (file's rows, file's columns) or None
+        Which numbers have a percent sign. None if none has.
     """
 
     file_numbers: NDArray[np.float64]
@@ -51,6 +53,7 @@ class Grid:
     rows: NDArray
     columns: NDArray
     is_transposed: bool = False
+    file_percentages: NDArray[np.bool_] | None = None
 
     @classmethod
     def of(cls, numbers: NDArray, kinds: NDArray, text: Callable, lines: NDArray, lengths: NDArray) -> "Grid":
@@ -71,6 +74,10 @@ class Grid:
     def numbers(self) -> NDArray[np.float64]:
         """The values, NaN where a cell has none."""
         return self._in_view(self.file_numbers)
+
+    def percentages(self) -> NDArray[np.bool_] | None:
+        """Which numbers have a percent sign. None if the file has no such number."""
+        return None if self.file_percentages is None else self._in_view(self.file_percentages)
 
     @cached_property
     def kinds(self) -> NDArray[np.int8]:

@@ -13,6 +13,7 @@ from markersift.io.context import ReadContext
 from markersift.io.names import find, folded
 from markersift.io.tables.cells import Kind
 from markersift.io.tables.grid import Grid, Selection, mostly_words
+from markersift.io.tables.percentages import fraction_among_percentages
 from markersift.prose import counted, examples
 
 
@@ -65,7 +66,10 @@ class HeadedGrid:
         column = self.body.take(columns=[position])
         cells = column.column(0)
         values = column.numbers()[:, 0].tolist()
-        for row in np.flatnonzero(column.kinds[:, 0] == Kind.NUMBER).tolist():
+        is_respelt = column.kinds[:, 0] == Kind.NUMBER
+        if _percentage_and_fraction(column):  # Without its sign, 45% would pass for a hundred times 0.45.
+            is_respelt &= [not cell.endswith("%") for cell in cells]
+        for row in np.flatnonzero(is_respelt).tolist():
             if not _spells_plainly(cells[row], values[row]):
                 cells[row] = f"{values[row]:.15g}"
         return cells
@@ -109,9 +113,15 @@ def measurements(body: Grid, features: list[str], context: ReadContext) -> Measu
 
     if count(Kind.AMBIGUOUS):
         raise InputError(
-            f"{first(Kind.AMBIGUOUS)} could have a decimal or a thousands mark. Give --decimal . or --decimal ,",
+            f"{first(Kind.AMBIGUOUS)} could have a decimal or a thousands mark. Give --decimal . or --decimal , "
+            "or, if the table has decimals of both kinds, write them all with one mark.",
             option="decimal",
             choices=(".", ","),
+        )
+    if cells := _percentage_and_fraction(body):
+        raise InputError(
+            f"{cells[0]} is a percentage, but {cells[1]} looks like a fraction. "
+            "Write all of that feature's values in one way: as 45%, or as 0.45."
         )
     if censored := count(Kind.BOUND):
         context.note(f"Read {counted(censored, 'censored value')} as the limit stated, such as {first(Kind.BOUND)}.")
@@ -129,6 +139,19 @@ def measurements(body: Grid, features: list[str], context: ReadContext) -> Measu
             f"Read {counted(words, 'stray word')} in {examples(affected)} as missing, such as {first(Kind.TEXT)}."
         )
     return Measurements(body.numbers(), _sides(kinds) if below or above else None)
+
+
+def _percentage_and_fraction(body: Grid) -> tuple[str, str] | None:
+    """Point to two cells of the first column that is written on both scales."""
+    is_percentage = body.percentages()
+    if is_percentage is None:
+        return None
+    values = body.numbers()
+    for column in np.flatnonzero(is_percentage.any(axis=0) & ~is_percentage.all(axis=0)).tolist():
+        fraction = fraction_among_percentages(values[:, column], is_percentage[:, column])
+        if fraction is not None:
+            return body.where(int(is_percentage[:, column].argmax()), column), body.where(fraction, column)
+    return None
 
 
 def _sides(kinds: NDArray) -> NDArray[np.int8]:

@@ -4,6 +4,7 @@ import csv
 import re
 from array import array
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import lru_cache, partial
 from io import BytesIO
 from itertools import chain, islice
@@ -14,7 +15,8 @@ import pandas as pd
 from markersift.errors import InputError
 from markersift.io.context import ReadContext
 from markersift.io.limits import require_cells
-from markersift.io.tables.cells import Kind, Style, parse, sniff_style
+from markersift.io.tables.cells import Kind, Spelling, Style, parse_to_code, sniff_style
+from markersift.io.tables.decimal_marks import settle_marks
 from markersift.io.tables.grid import Grid
 
 JOINT = "\x1f"
@@ -38,9 +40,9 @@ _CHARACTERS_AT_AN_END = 1000
 _SHORTEST_STRETCH_FOR_PANDAS = 30_000
 _WORDS_TO_REMEMBER = 4096
 
-_Parser = Callable[[str], tuple[float, Kind]]
-_Converted = tuple[array, dict[int, Kind]]
-"""A row's values, and by position the kinds of the cells that are not plain numbers."""
+_Parser = Callable[[str], tuple[float, int]]
+_Converted = tuple[array, dict[int, int]]
+"""A row's values, and by position the kinds and spellings of the cells that are not plain numbers."""
 
 
 def grid_of_text(rows: Iterator[tuple[int, str]], separator: str, context: ReadContext) -> Grid:
@@ -68,7 +70,7 @@ def style_of(cells: Iterable[str], separator: str, context: ReadContext) -> Styl
 
 def grid_of_rows(rows: Iterable[tuple[int, str]], style: Style) -> Grid:
     """Build a grid from numbered rows of cells joined by `JOINT`, without the empty rows."""
-    parse_cell = lru_cache(_WORDS_TO_REMEMBER)(partial(parse, style=style))
+    parse_cell = lru_cache(_WORDS_TO_REMEMBER)(partial(parse_to_code, style=style))
     texts = []
     lines = []
     converted = []
@@ -77,7 +79,10 @@ def grid_of_rows(rows: Iterable[tuple[int, str]], style: Style) -> Grid:
         if not row.strip(_BLANKS):
             continue
         if _BINARY.search(row, 0, _CHARACTERS_TO_CHECK):
-            raise InputError(f"Row {line} is not text: the file is corrupt, or not a table.")
+            raise InputError(
+                f"Row {line} is not text: the file is not a table, is damaged, or needs another --encoding.",
+                option="encoding",
+            )
         values, kinds = _convert_row(row, style, parse_cell)
         texts.append(row)
         lines.append(line)
@@ -93,7 +98,19 @@ def grid_of_rows(rows: Iterable[tuple[int, str]], style: Style) -> Grid:
             return texts[index].split(JOINT) + [""] * (width - lengths[index])
         return [_field(row, index, length) for row, length in zip(texts, lengths, strict=True)]
 
-    return Grid.of(numbers, all_kinds, text, np.array(lines), np.array(lengths, dtype=int))
+    return settled_grid(Grid.of(numbers, all_kinds, text, np.array(lines), np.array(lengths, dtype=int)), style)
+
+
+def settled_grid(grid: Grid, style: Style) -> Grid:
+    """Take the bits of `Spelling` out of a new grid's kinds, and settle the numbers that they mark."""
+    kinds = grid.file_kinds
+    if kinds.max(initial=0) <= max(Kind):
+        return grid
+    spellings = kinds & Spelling.ALL
+    kinds &= ~Spelling.ALL
+    settle_marks(grid.file_numbers, kinds, spellings, style, partial(grid.file_text, 0))
+    is_percentage = (spellings & Spelling.PERCENTAGE) > 0
+    return replace(grid, file_percentages=is_percentage) if is_percentage.any() else grid
 
 
 def _stacked(converted: list[tuple[array, array, bytes]], width: int) -> tuple[np.ndarray, np.ndarray]:
@@ -138,6 +155,8 @@ def _convert_row(row: str, style: Style, parse_cell: _Parser) -> _Converted:
 
 def _plain_numbers(cells: str, style: Style) -> np.ndarray | None:
     """Cells that each end in `JOINT`, read as the lines of one column. None if any is not a plain number or a gap."""
+    if style.decimal == "," and "." in cells:  # Where its own converter fails, pandas tries one that takes points.
+        return None
     try:
         column = pd.read_csv(
             BytesIO(cells.encode()),
@@ -169,7 +188,7 @@ def _convert_cells(row: str, style: Style, parse_cell: _Parser) -> _Converted:
 
     remaining = map(float, map(_COMMON_GAPS.get, for_float, for_float))
     values = array("d")
-    kinds: dict[int, Kind] = {}
+    kinds: dict[int, int] = {}
     while True:
         try:
             values.extend(remaining)

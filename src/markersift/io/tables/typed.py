@@ -1,13 +1,14 @@
 """Between pandas' typed columns and cells of text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from markersift.io.tables.cells import Kind, Style, parse, sniff_style
+from markersift.io.tables.cells import Kind, Style, parse, parse_to_code, sniff_style
+from markersift.io.tables.percentages import fraction_among_percentages
 
 
 class Numbers(NamedTuple):
@@ -28,7 +29,8 @@ class Numbers(NamedTuple):
 def numbers_in(cells: Iterable[object]) -> Numbers:
     """Read a column of metadata as measurements are read: '<5' is 5, '2,5' is 2.5, and 'n/a' is a gap.
 
-    A cell such as '1,234' counts as a word unless the other cells show what the comma means.
+    A cell such as '1,234' counts as a word unless the other cells show what the comma means. So does '45%'
+    beside '0.45'.
     """
     column = cells if isinstance(cells, pd.Series) else pd.Series(list(cells))
     if column.dtype.kind in "biuf":
@@ -37,12 +39,28 @@ def numbers_in(cells: Iterable[object]) -> Numbers:
     # The readers respell plain numbers with a point, but leave a limit such as '<0,5' as the file has it.
     style = sniff_style((cell for cell in text if not cell.startswith(("<", ">", "*"))), "", None)
     values, kinds = parse_all(text, style)
-    return Numbers(values, (kinds == Kind.TEXT) | (kinds == Kind.AMBIGUOUS))
+    is_word = (kinds == Kind.TEXT) | (kinds == Kind.AMBIGUOUS)
+    is_percentage = np.array([cell.endswith("%") for cell in text], dtype=bool)
+    if fraction_among_percentages(values, is_percentage) is not None:
+        is_word |= is_percentage
+        values[is_percentage] = np.nan
+    return Numbers(values, is_word)
 
 
 def parse_all(cells: Sequence[str], style: Style) -> tuple[NDArray[np.float64], NDArray[np.int8]]:
-    """The value and the kind of each cell. Each distinct cell is parsed once."""
-    parsed = {cell: parse(cell, style) for cell in set(cells)}
+    """The value and the kind of each cell."""
+    return _each_parsed_once(cells, parse, style)
+
+
+def code_all(cells: Sequence[str], style: Style) -> tuple[NDArray[np.float64], NDArray[np.int8]]:
+    """The value of each cell, and its kind with the bits of its spelling, for a grid that is yet to be settled."""
+    return _each_parsed_once(cells, parse_to_code, style)
+
+
+def _each_parsed_once(
+    cells: Sequence[str], parser: Callable[[str, Style], tuple[float, int]], style: Style
+) -> tuple[NDArray[np.float64], NDArray[np.int8]]:
+    parsed = {cell: parser(cell, style) for cell in set(cells)}
     values = np.array([parsed[cell][0] for cell in cells], dtype=float)
     kinds = np.array([parsed[cell][1] for cell in cells], dtype=np.int8)
     return values, kinds
