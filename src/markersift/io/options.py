@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from io import BytesIO, TextIOWrapper
 from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -82,7 +83,7 @@ class ReadOptions:
     sheet: str | None = option(None, "The workbook's sheet, by name or by number from 1.")
     format: str | None = option(None, "The tool that wrote the file, or 'table' or 'spectra'.", choices=FORMATS)
     quantity: str | None = option(
-        None, "Which measurements to take where there are several, such as iBAQ or an AnnData layer."
+        None, "Which measurements to take where there are several, such as iBAQ, an AnnData layer or a polarity."
     )
     long: Sequence[str] = option(
         (),
@@ -93,6 +94,7 @@ class ReadOptions:
     samples_in: str | None = option(None, "Where the samples are.", choices=("rows", "columns"))
     identifier: str | None = option(None, "The column that names the samples.")
     header: int | None = option(None, "The header's row, from 1, or 0 for none.", parse=int, metavar="ROW", least=0)
+    encoding: str | None = option(None, "The encoding of text files, such as utf-8, cp1251 or gbk.")
     separator: str | None = option(None, "Between fields: a character, or 'tab'.", metavar="MARK")
     decimal: str | None = option(None, "The decimal mark.", choices=(".", ","))
     bin_ppm: float | None = option(
@@ -115,6 +117,7 @@ class ReadOptions:
             self._set("annotations", path_or_frame(self.annotations))
         if self.separator is not None:
             self._set("separator", _separator_mark(self.separator))
+        self._set("encoding", _text_encoding(self.encoding))
         if self.features is not None:
             require_pattern(self.features, "features")
         if self.bin_ppm is not None:
@@ -135,13 +138,28 @@ class ReadOptions:
 def _separator_mark(given: str) -> str:
     marks = {name: mark for mark, name in SEPARATOR_NAMES.items()} | {"\\t": "\t"}
     mark = marks.get(given, given)
-    if len(mark) != 1:
+    if len(mark) != 1 or mark in '"\r\n':
         raise InputError(
             f"The separator must be one character or 'tab', not '{given}'.",
             option="separator",
             choices=SEPARATOR_NAMES.values(),
         )
     return mark
+
+
+def _text_encoding(given: str | None) -> str | None:
+    if not given:
+        return None
+    try:
+        TextIOWrapper(BytesIO(), given)
+    except (LookupError, TypeError, ValueError):
+        usual = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "gbk", "cp932")
+        raise InputError(
+            f"'{given}' is not a known encoding of text. Usual ones are {', '.join(usual)}.",
+            option="encoding",
+            choices=usual,
+        ) from None
+    return given
 
 
 def _require_bin_width(ppm: object) -> None:

@@ -1,15 +1,14 @@
-"""Opening a file: its compression and its encoding."""
+"""Opening a file, and looking through its compression."""
 
 import gzip
+import re
 import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from io import BytesIO
+from io import SEEK_END, BytesIO
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
-
-from charset_normalizer import from_bytes
 
 from markersift.errors import InputError
 from markersift.io import limits
@@ -18,9 +17,9 @@ from markersift.prose import examples
 
 Opener = Callable[[], IO[Any]]
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _GZIP_SIGNATURE = b"\x1f\x8b"
 _ZIP_SIGNATURE = b"PK\x03\x04"
+_OTHER_PACKING = re.compile(rb"(?P<bzip2>BZh\d1AY)|(?P<xz>\xfd7zXZ)|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<RAR>Rar!\x1a)")
 _SIGNATURE_BYTES = 512
 _MOST_PACKINGS = 2
 """Enough for a gzipped table in a zip file. Without a limit, an archive that holds itself would never end."""
@@ -51,14 +50,10 @@ class Source:
         with self.open() as stream:
             return bytes(stream.read())
 
-
-def encoding_of(content: bytes) -> str:
-    """The encoding of text, out of those that spreadsheets write."""
-    # The order decides, since on a short table the library's own ranking can prefer garbled cp1252 to valid UTF-8.
-    fitting = [match.encoding for match in from_bytes(content, cp_isolation=_ENCODINGS, threshold=100)]
-    if not fitting:
-        raise InputError("It is not text in UTF-8, UTF-16 or Windows-1252, nor any other known format.")
-    return min(fitting, key=_ENCODINGS.index)
+    def size(self) -> int:
+        """In bytes."""
+        with self.open() as stream:
+            return stream.seek(0, SEEK_END)
 
 
 def is_clutter(name: str) -> bool:
@@ -93,6 +88,8 @@ def unpacked(opener: Opener) -> Source:
             if any(name.endswith(".npy") or name in _WORKBOOK_MEMBERS for name in names):
                 return Source(opener, start, tuple(names))
             opener = partial(BytesIO, _only_member(opener, names))
+        elif other := _OTHER_PACKING.match(start):
+            raise InputError(f"It is packed with {other.lastgroup}, which is not read. Unpack it first.")
         else:
             return Source(opener, start)
     raise InputError("It is packed more than twice over. Unpack it first.")
@@ -101,7 +98,9 @@ def unpacked(opener: Opener) -> Source:
 def _gunzipped(opener: Opener) -> bytes:
     with opener() as packed, library_errors(), gzip.open(packed) as stream:
         # Gzip states its size only modulo 4 GB, so count it, keeping nothing until it is known to fit.
-        limits.require_bytes(stream.seek(limits.MOST_BYTES + 1))
+        size = stream.seek(limits.MOST_BYTES + 1)
+        limits.require_bytes(size)
+        limits.require_memory(size)
         stream.seek(0)
         return stream.read()
 
@@ -118,4 +117,5 @@ def _only_member(opener: Opener, names: list[str]) -> bytes:
     if len(names) != 1:
         raise InputError(f"It holds {len(names)} files ({examples(names)}). Unpack it and name the table.")
     with opener() as packed, library_errors(), zipfile.ZipFile(packed) as archive:
+        limits.require_memory(archive.getinfo(names[0]).file_size)
         return archive.read(names[0])

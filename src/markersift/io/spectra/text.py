@@ -9,24 +9,26 @@ import pandas as pd
 from markersift.errors import InputError
 from markersift.io.context import ReadContext
 from markersift.io.failures import library_errors
-from markersift.io.formats.sources import encoding_of
+from markersift.io.formats.encodings import open_text
+from markersift.io.formats.separators import guess_separator
+from markersift.io.formats.sources import Source
 from markersift.io.spectra.spectrum import Spectrum
 
 _NUMBER = r'"?[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?"?'
-_PAIR = re.compile(rf"\s*{_NUMBER}(?:\s*(?P<mark>[;,])\s*|\s+){_NUMBER}[\s;,]*")
+_PAIR = re.compile(rf"\s*{_NUMBER}(?:\s*[;,]\s*|\s+){_NUMBER}[\s;,]*")
 _LINES_TO_SEARCH = 200
 """A file with no pair of numbers in so many lines is taken for another kind of table."""
+_PAIRS_TO_SNIFF = 10
+"""It only saves time."""
 _LONGEST_QUOTED_LINE = 40
 
 
-def read_text(content: bytes, context: ReadContext) -> Spectrum | None:
+def read_text(source: Source, context: ReadContext) -> Spectrum | None:
     """Lines above the first pair of numbers are skipped. None if the file is some other kind of table."""
-    encoding = encoding_of(content)
-    with library_errors():
-        text = content.decode(encoding)
-    text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    with open_text(source, context) as stream:
+        text = stream.read().lstrip("\ufeff")
     head = text.split("\n", _LINES_TO_SEARCH)[:_LINES_TO_SEARCH]
-    pairs = {number: match for number, line in enumerate(head) if (match := _PAIR.fullmatch(line))}
+    pairs = {number: line for number, line in enumerate(head) if _PAIR.fullmatch(line)}
     if not pairs:
         is_only_a_header = len(text.strip().splitlines()) <= 1
         return Spectrum(np.empty(0), np.empty(0)) if is_only_a_header else None
@@ -54,13 +56,10 @@ def read_text(content: bytes, context: ReadContext) -> Spectrum | None:
     return Spectrum(values[:, 0], values[:, 1])
 
 
-def _marks(pairs: list[re.Match]) -> tuple[str, str]:
+def _marks(pairs: list[str]) -> tuple[str, str]:
     """The separator and the decimal mark. A comma is a decimal mark only beside another separator."""
-    lines = "\n".join(pair.string for pair in pairs)
-    if ";" in lines:
-        separator = ";"
-    elif any(pair["mark"] for pair in pairs):
-        return ",", "."
-    else:
-        separator = "\t" if "\t" in lines else " "
-    return separator, "," if "," in lines else "."
+    sample = pairs[:_PAIRS_TO_SNIFF] if len(pairs) > 1 else pairs * 2  # Lines are compared with each other.
+    # In these files a tab may only pad another mark.
+    separator = guess_separator(re.sub(r"\s*([;,])\s*", r"\1", pair) for pair in sample)
+    has_decimal_comma = separator != "," and any("," in pair for pair in pairs)
+    return separator, "," if has_decimal_comma else "."

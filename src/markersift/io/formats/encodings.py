@@ -1,0 +1,60 @@
+"""From bytes to text."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import TextIOWrapper
+
+import chardet
+
+from markersift.errors import InputError
+from markersift.io.context import ReadContext
+from markersift.io.formats.sources import Source
+
+_GUESSED = {
+    "ascii": "ASCII",
+    "utf-8": "UTF-8",
+    "utf-8-sig": "UTF-8",
+    "utf-16": "UTF-16",
+    "utf-16-le": "UTF-16",
+    "utf-16-be": "UTF-16",
+    "cp1252": "Windows-1252",
+}
+"""By Python's name, the name in notices. A table has too few words to tell other code pages from Western ones: with
+Cyrillic and Chinese among these, 'año' and 'Größe' came out garbled."""
+_ADVICE = "such as cp1250 (Central European), cp1251 (Cyrillic), gbk (Chinese) or cp932 (Japanese)"
+_WORD_BEYOND_ASCII = re.compile(rb"[A-Za-z]{0,15}[\x80-\xff][A-Za-z\x80-\xff]{0,15}")
+_BYTES_TO_SEARCH_FOR_A_WORD = 100_000
+"""It only saves time."""
+
+
+@contextmanager
+def open_text(source: Source, context: ReadContext) -> Iterator[TextIOWrapper]:
+    """A stream of a file's text, with every kind of line ending as a newline."""
+    encoding = context.use("encoding") or _guess_encoding(source.content(), context)
+    try:
+        with TextIOWrapper(source.open(), encoding) as stream:
+            yield stream
+    except UnicodeError:
+        raise InputError(
+            f"It is not text in the encoding {encoding}. Give its own with --encoding, {_ADVICE}.", option="encoding"
+        ) from None
+
+
+def _guess_encoding(content: bytes, context: ReadContext) -> str:
+    encoding = chardet.detect(
+        content, max_bytes=len(content), include_encodings=_GUESSED, no_match_encoding=None, compat_names=False
+    )["encoding"]
+    if encoding is None:
+        raise InputError(
+            "It is not text in UTF-8, UTF-16 or Windows-1252, nor any other known format. "
+            f"If it is text, give --encoding, {_ADVICE}.",
+            option="encoding",
+        )
+    notice = f"Read the text as {_GUESSED[encoding]}"
+    if encoding == "cp1252":  # Nearly any bytes pass for it, so only the user can tell.
+        if word := _WORD_BEYOND_ASCII.search(content, 0, _BYTES_TO_SEARCH_FOR_A_WORD):
+            notice += f", as in '{word[0].decode(encoding)}'"
+        notice += f". If names are garbled, give the file's own encoding, {_ADVICE}"
+    context.note(f"{notice}.", "encoding", encoding)
+    return encoding
