@@ -1,27 +1,19 @@
 """Excel and OpenDocument workbooks."""
 
-import re
-import warnings
-import zipfile
 from datetime import date, datetime
-from string import ascii_uppercase
 
 import numpy as np
-from python_calamine import CalamineWorkbook
 
 from markersift.errors import InputError
 from markersift.io.context import ReadContext
-from markersift.io.failures import library_errors
 from markersift.io.formats.sources import Source
-from markersift.io.limits import require_cells
+from markersift.io.formats.worksheets import Worksheets
 from markersift.io.names import find, folded
 from markersift.io.tables.cells import Kind
 from markersift.io.tables.grid import Grid, has_value
 from markersift.io.tables.text_rows import JOINT, grid_of_rows, style_of
 from markersift.prose import examples
 
-_DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
-_BYTES_BEFORE_DIMENSION = 4096
 _LARGEST_EXACT_WHOLE_NUMBER = 1e16
 # These three only save time.
 _ROWS_TO_SNIFF = 500
@@ -33,11 +25,8 @@ _WORDS_WORTH_A_NUMBER = 4
 
 def read_workbook(source: Source, context: ReadContext) -> Grid:
     """Read the named worksheet, or else the one that has the named columns and the most numbers."""
-    if source.members:
-        _require_size(source)
-    with source.open() as stream, library_errors():
-        workbook = CalamineWorkbook.from_filelike(stream)
-    names = workbook.sheet_names
+    workbook = Worksheets(source)
+    names = workbook.names
     if not names:
         raise InputError("It has no sheets.")
     wanted = context.use("sheet")
@@ -57,8 +46,7 @@ def read_workbook(source: Source, context: ReadContext) -> Grid:
 
 def sheet_names(source: Source) -> list[str]:
     """The names of a workbook's sheets."""
-    with source.open() as stream, library_errors():
-        return CalamineWorkbook.from_filelike(stream).sheet_names
+    return Worksheets(source).names
 
 
 def _worksheet_called(wanted: str, names: list[str]) -> str:
@@ -85,9 +73,8 @@ def _merit(grid: Grid, context: ReadContext) -> tuple[int, int]:
     return names_found, int(numbers + words // _WORDS_WORTH_A_NUMBER)
 
 
-def _read_worksheet(workbook: CalamineWorkbook, name: str, context: ReadContext) -> Grid:
-    with library_errors(), warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+def _read_worksheet(workbook: Worksheets, name: str, context: ReadContext) -> Grid:
+    rows = workbook.rows(name, context)
     first_cells = (cell for row in rows[1:_ROWS_TO_SNIFF] for cell in row[:_COLUMNS_TO_SNIFF])
     style = style_of((cell for cell in first_cells if isinstance(cell, str)), "", context)
     joined_rows = (JOINT.join(_cell_text(cell, style.decimal) for cell in row) for row in rows)
@@ -104,23 +91,3 @@ def _cell_text(cell: object, decimal: str) -> str:
     if isinstance(cell, date):
         return cell.isoformat()
     return str(cell).replace(JOINT, " ")
-
-
-def _require_size(source: Source) -> None:
-    """One stray cell far from the table would make the library lay out billions of empty ones."""
-    beginnings = []
-    with source.open() as stream, library_errors(), zipfile.ZipFile(stream) as archive:
-        for name in source.members:
-            with archive.open(name) as part:
-                beginnings.append(part.read(_BYTES_BEFORE_DIMENSION))
-    for beginning in beginnings:
-        if far_corner := _DIMENSION.search(beginning):
-            require_cells(int(far_corner[2]), _column_number(far_corner[1].decode()))
-
-
-def _column_number(letters: str) -> int:
-    """A is 1, Z is 26 and AA is 27."""
-    number = 0
-    for letter in letters:
-        number = number * len(ascii_uppercase) + ascii_uppercase.index(letter) + 1
-    return number
