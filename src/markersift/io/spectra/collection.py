@@ -15,8 +15,10 @@ from markersift.io.failures import naming_file
 from markersift.io.formats.sources import Source
 from markersift.io.limits import require_cells
 from markersift.io.names import RAW_EXTENSION
+from markersift.io.spectra.containers import location
 from markersift.io.spectra.files import OtherTable, files_in
 from markersift.io.spectra.outliers import outlying_spectra
+from markersift.io.spectra.selection import ScanSelection
 from markersift.io.spectra.spectrum import Binned, Bins, mean_of_scans
 from markersift.io.table import Table, TextColumns
 from markersift.prose import examples
@@ -40,7 +42,10 @@ def read_spectra(path: Path, ppm: float, context: ReadContext) -> tuple[Table, d
 
     The metadata columns are `file`, `folder` (the first folder in which the spectra differ) and, for Bruker's, `spot`.
     """
-    contents = _read_contents(path, ppm, context)
+    selection = ScanSelection(context)
+    contents = _read_contents(path, ppm, selection, context)
+    if not contents.spectra:
+        selection.refuse_left_out()
     _require_spectra(contents, context)
     files = sorted(contents.spectra)
     centroided = sum(spectrum.is_centroided for spectrum in contents.spectra.values())
@@ -53,6 +58,7 @@ def read_spectra(path: Path, ppm: float, context: ReadContext) -> tuple[Table, d
         "bin_ppm",
         ppm,
     )
+    selection.note()
     if contents.scans_averaged:
         counts = [f"{name}: {count}" for name, count in contents.scans_averaged.items()]
         context.note(
@@ -66,19 +72,21 @@ def read_spectra(path: Path, ppm: float, context: ReadContext) -> tuple[Table, d
         context.note(f"These spectra resemble no other, and were kept: {examples(np.array(files)[is_outlying], 20)}.")
 
     samples = [_BRUKER_MODE.sub("", RAW_EXTENSION.sub("", name)) for name in files]
-    return Table(values, samples, bins.names(), _metadata(files, contents.bruker), bins=bins), contents.tables
+    metadata = _metadata(files, contents.bruker)
+    return Table(values, samples, bins.names(), metadata, bins=bins, quantity=selection.polarity), contents.tables
 
 
-def _read_contents(path: Path, ppm: float, context: ReadContext) -> _Contents:
+def _read_contents(path: Path, ppm: float, selection: ScanSelection, context: ReadContext) -> _Contents:
     contents = _Contents()
     for file in files_in(path, context):
         if isinstance(file, OtherTable):
             contents.tables[file.name] = file.source
             continue
-        with naming_file(f"{path}/{file.name}"):
-            spectrum, scans = mean_of_scans(file.scans, ppm)
+        with naming_file(location(path, file.name)):
+            spectrum, scans = mean_of_scans(selection.kept(file), ppm)
         if spectrum is None:
-            contents.empty.append(file.name)
+            if not selection.left_out_of(file.name):
+                contents.empty.append(file.name)
             continue
         if file.name in contents.spectra:
             raise InputError(f"It holds two spectra called '{file.name}'.")

@@ -46,11 +46,19 @@ def holds_spectra(path: Path) -> bool:
 def entries(path: Path) -> Iterator[Entry]:
     """The files of a folder, an archive or a folder of archives, without hidden ones."""
     for entry in _all_entries(path):
-        with naming_file(f"{path}/{entry.name}"):
+        with naming_file(location(path, entry.name)):
             require_bytes(entry.size)
         if not is_clutter(entry.name):
             parts = PurePosixPath(entry.name.replace("\\", "/")).parts
             yield entry._replace(name="/".join(part for part in parts if part not in ("/", "..")))
+
+
+def location(path: Path, name: str) -> str:
+    """Where an entry lies, for a message. A lone file is its own only entry."""
+    if path.name == "fid":
+        return str(path.parent / name)
+    is_lone_file = name == path.name and not path.is_dir()
+    return str(path if is_lone_file else path / name)
 
 
 def _all_entries(path: Path) -> Iterator[Entry]:

@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from markersift.errors import InputError
 
 PPM = 1e-6
+POSITIVE = "positive"
+NEGATIVE = "negative"
 _HIGHEST_MZ = 1e7
 """A larger number in the first column is more likely an intensity."""
 # Bins narrow towards an m/z of zero, so the first points of a flight-time axis would take most of the columns.
@@ -23,11 +25,21 @@ _NARROWEST_WIDTH = 1e-9
 
 
 class Spectrum(NamedTuple):
-    """Arrays of shape (points,). `is_centroided` is None where the file does not say."""
+    """Arrays of shape (points,). `is_centroided` and `polarity` are None where the file does not say."""
 
     mz: NDArray
     intensity: NDArray
     is_centroided: bool | None = None
+    polarity: str | None = None
+
+
+class OtherScan(NamedTuple):
+    """What an instrument recorded beside its survey spectra. `kind` names it in the plural, for messages."""
+
+    kind: str
+
+
+Scan = Spectrum | OtherScan
 
 
 class Bins(NamedTuple):
