@@ -18,7 +18,7 @@ from markersift.methods.search.working_set import WorkingSet
 from markersift.stats.multiple_testing import benjamini_hochberg_q_values
 
 # Saves time: of the features that were not admitted, so many that came nearest get the exact test.
-_EXACTLY_TESTED = 50
+_EXACTLY_TESTED = 20
 
 
 class Discoveries(NamedTuple):
@@ -58,8 +58,9 @@ def _line_z(working: WorkingSet, rough_z: NDArray, residual: Tensor) -> NDArray:
     The best get the exact test. The others lie where the normal tail is right, so they need only the allowance for
     subjects and degrees of freedom, and take the typical one.
     """
-    best = np.argsort(-rough_z, kind="stable")[:_EXACTLY_TESTED].tolist()
-    best = [feature for feature in best if rough_z[feature] > 0 and feature not in working.discoveries]
+    in_order = np.argsort(-rough_z, kind="stable")[: _EXACTLY_TESTED + len(working.discoveries)].tolist()
+    best = [feature for feature in in_order if rough_z[feature] > 0 and feature not in working.discoveries]
+    best = best[:_EXACTLY_TESTED]
     if not best:
         return rough_z.copy()
     exact_z = working.line_z(best, residual)

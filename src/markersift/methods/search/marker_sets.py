@@ -28,9 +28,11 @@ CONFIDENCE = 0.95
 # table, so that no more than the second number of features reach it by chance.
 _CORRELATED_Z = 2
 _CANDIDATES_BY_CHANCE = 25
-# These save time: the least correlation of a candidate, and the most candidates of a discovery.
+# Saves time in a tall table: the least correlation of a candidate.
 _LEAST_CORRELATION = 0.1
-_MOST_CANDIDATES = 500
+# Saves memory: a discovery's candidates, the most correlated first, hold at most so many values. A limit that binds
+# costs confidence, since in a small, wide cohort the marker may be any of thousands.
+_MOST_CANDIDATE_VALUES = 5_000_000
 # These keep sets small, at some cost in confidence. A candidate must have this z in the discovery's place or, alone,
 # this share of the discovery's correlation with the outcome. Otherwise it could not have led to the discovery.
 _PLAUSIBLE_Z = 2
@@ -139,13 +141,14 @@ def marker_sets(
     chance_share = min(_CANDIDATES_BY_CHANCE / features.count, 1)
     least_z = max(_CORRELATED_Z, -ndtri(chance_share / 2))
     least_correlation = max(least_z / n_subjects**0.5, _LEAST_CORRELATION)
+    most_candidates = _MOST_CANDIDATE_VALUES // features.samples
     tempering = n_subjects / (n_subjects + _TEMPERING_SUBJECTS)
 
     substitution = _Substitution(features, terms, model, fixed)
     sets = {}
     for lead, correlations in zip(leads, with_leads.T, strict=True):
         correlated = np.flatnonzero(np.abs(correlations) > least_correlation)
-        closest = correlated[np.argsort(-np.abs(correlations[correlated]), kind="stable")[:_MOST_CANDIDATES]]
+        closest = correlated[np.argsort(-np.abs(correlations[correlated]), kind="stable")[:most_candidates]]
         candidates = np.r_[lead, closest]
         z = substitution.z(candidates, np.sign(correlations[candidates])) * tempering**0.5
         is_plausible = (z > _PLAUSIBLE_Z) | (of_undiscovered[candidates] >= _PLAUSIBLE_SHARE * with_outcome[lead])

@@ -16,11 +16,12 @@ NEEDED_Z = 3.0
 """A term with this z beside all the others always stays."""
 
 # The first sign: among samples with the same outcome, the term still follows what the others predict. A separate sign
-# of the disease does that once in a hundred times.
-_FOLLOWS_OTHERS_Z = 2.3
-# The second sign: the terms that are needed keep this share of their z beside each other, at the median. Markers that
-# add up to the outcome do, and then a true one has no reason to be weak. Separate signs of a disease do not.
-_UNMASKED_SHARE = 0.9
+# of the disease does that once in two hundred times.
+_FOLLOWS_OTHERS_Z = 2.6
+# The second sign: the terms that are needed have this multiple of their own z beside each other, at the median. Markers
+# that add up to the outcome sharpen each other so, and then a true one has no reason to be weak. Separate signs of a
+# disease mask each other.
+_SHARPENING = 1.1
 _FEWEST_TO_COMPARE = 2
 # The second sign is too indirect to overrule a term that has this z alone.
 _CERTAIN_Z = 5
@@ -42,12 +43,12 @@ def _follows_others_z(model: LeastSquares, terms: NDArray) -> NDArray:
     return products.sum(1) / np.sqrt(variances + RIDGE**2)
 
 
-def _are_unmasked(z_beside_others: NDArray, z_alone: NDArray) -> bool:
-    """Whether the terms that are needed are about as clear beside each other as alone."""
+def _sharpen_each_other(z_beside_others: NDArray, z_alone: NDArray) -> bool:
+    """Whether the terms that are needed are clearer beside each other than alone."""
     needed = z_beside_others >= NEEDED_Z
     if needed.sum() < _FEWEST_TO_COMPARE:
         return False
-    return bool(np.median(z_beside_others[needed] - _UNMASKED_SHARE * z_alone[needed]) > 0)
+    return bool(np.median(z_beside_others[needed] - _SHARPENING * z_alone[needed]) > 0)
 
 
 def redundant_terms(model: LeastSquares, may_go: NDArray, needed_z: float) -> dict[int, float]:
@@ -67,7 +68,7 @@ def redundant_terms(model: LeastSquares, may_go: NDArray, needed_z: float) -> di
         weak = np.flatnonzero(may_go[remaining] & (z < needed_z))
         z_alone = model.z_alone()
         is_stand_in = _follows_others_z(model, weak) > _FOLLOWS_OTHERS_Z
-        if _are_unmasked(z, z_alone):
+        if _sharpen_each_other(z, z_alone):
             is_stand_in |= z_alone[weak] < _CERTAIN_Z
         if not is_stand_in.any():
             break
