@@ -224,7 +224,7 @@ def progenesis(path):
 
 
 def maf(path):
-    frame = pd.read_csv(path, sep="\t").filter(like="ADG").dropna(how="all").T
+    frame = pd.read_csv(path, sep="\t").dropna(how="all").filter(like="ADG").T
     return frame.set_axis(read(path).X.columns, axis=1)
 
 

@@ -335,6 +335,15 @@ def test_a_failed_join_shows_the_nearest_miss_on_either_side_of_the_table(write)
         read(data, samples=sheet)
 
 
+def test_an_export_with_doubtful_decimal_marks_asks_for_the_mark(write):
+    export = write(
+        "Protein IDs|Score|LFQ intensity a|LFQ intensity b\nP1|153,84|26.001|26.299\nP2|19,6|24.656|25.542\n"
+    )
+    with pytest.raises(InputError, match="--decimal"):
+        read(export)
+    assert read(export, decimal=".").X["P1"].tolist() == [26.001, 26.299]
+
+
 def test_annotations_and_another_quantity(write):
     cohort = read(write(EXPORTS["maxquant"][0]), quantity="Intensity")
     assert (cohort.X.to_numpy() == 7).all()

@@ -17,7 +17,7 @@ from markersift.io.exports.workbooks import known_sheets
 from markersift.io.failures import naming_file
 from markersift.io.formats.arrays import read_arrays
 from markersift.io.formats.frames import read_frame
-from markersift.io.formats.grids import read_grid
+from markersift.io.formats.grids import is_workbook, read_grid
 from markersift.io.formats.sources import Source, open_source
 from markersift.io.formats.workbooks import sheet_names
 from markersift.io.names import find, repeated, suggestion, unique
@@ -173,7 +173,7 @@ def _read_table(source: Path | pd.DataFrame, context: ReadContext, known_samples
     refuse_other_formats(file.start)
     if table := read_arrays(file, context):
         return table
-    names = sheet_names(file) if file.members or file.start.startswith(b"\xd0\xcf\x11\xe0") else []
+    names = sheet_names(file) if is_workbook(file) else []
     sheets = known_sheets(names)
     if sheets is not None and context.options.sheet is None:
         context.note(f"Read the sheet '{sheets.data}', out of {len(names)}.", "sheet", sheets.data)

@@ -11,6 +11,7 @@ from markersift.errors import InputError
 from markersift.io.context import ReadContext
 from markersift.io.names import find, folded
 from markersift.io.table import Table
+from markersift.io.tables.cells import Kind
 from markersift.io.tables.headed import HeadedGrid
 from markersift.io.tables.pivoting import pivot
 from markersift.prose import examples
@@ -43,8 +44,11 @@ def _columns_with_values(headed: HeadedGrid, template: str, quantity: str) -> di
     for position, name in enumerate(headed.names):
         if match := pattern.fullmatch(name):
             columns[position] = match[1]
+    if not columns:
+        return {}
     # Tools fill the columns of a quantity that they did not compute with zeros.
-    has_values = columns and np.nansum(np.abs(headed.body.take(columns=list(columns)).numbers()))
+    cells = headed.body.take(columns=list(columns))
+    has_values = np.nansum(np.abs(cells.numbers())) or (cells.kinds == Kind.AMBIGUOUS).any()
     return columns if has_values else {}
 
 

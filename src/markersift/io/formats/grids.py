@@ -10,9 +10,14 @@ from markersift.io.tables.grid import Grid
 _OLD_EXCEL_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 
+def is_workbook(source: Source) -> bool:
+    """Whether a file has sheets, by its first bytes."""
+    return bool(source.members) or source.start.startswith(_OLD_EXCEL_SIGNATURE)
+
+
 def read_grid(source: Source, context: ReadContext) -> Grid:
     """A file's cells, by the reader that its first bytes call for."""
-    if source.members or source.start.startswith(_OLD_EXCEL_SIGNATURE):
+    if is_workbook(source):
         return read_workbook(source, context)
     if source.start.startswith(b"PAR1"):
         return read_parquet(source, context)
