@@ -344,6 +344,12 @@ def test_an_export_with_doubtful_decimal_marks_asks_for_the_mark(write):
     assert read(export, decimal=".").X["P1"].tolist() == [26.001, 26.299]
 
 
+@pytest.mark.parametrize("tool", ["mwtab", "geo", "gct 1.3", "somascan", "biocrates", "perseus"])
+def test_an_export_in_sections_may_have_a_title_above_it(write, tool):
+    content = EXPORTS[tool][0]
+    pd.testing.assert_frame_equal(read(write(f"From the core facility\n\n{content}")).X, read(write(content)).X)
+
+
 def test_annotations_and_another_quantity(write):
     cohort = read(write(EXPORTS["maxquant"][0]), quantity="Intensity")
     assert (cohort.X.to_numpy() == 7).all()

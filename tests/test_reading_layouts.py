@@ -34,6 +34,7 @@ LAYOUTS = {
     "rows above under a title": f"My study,,,,,\n,batch,1,2,1,2\n,status,ill,ill,well,well\n{HEADER}{FEATURE_ROWS}",
     "labels in the first column": f"status,,ill,ill,well,well\n{HEADER}{FEATURE_ROWS}",
     "labels that span": f",status,ill,,well,\n{HEADER}{FEATURE_ROWS}",
+    "an unusual heading": f",status,ill,,well,\n{HEADER.replace('metabolite', 'Stoff')}{FEATURE_ROWS}",
     "names above and groups in the header": (
         f",sample,s1,s2,s3,s4\n,status,ill,ill,well,well\nmetabolite,PubChem,a,a,b,b\n{FEATURE_ROWS}"
     ),

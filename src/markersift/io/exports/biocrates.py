@@ -9,7 +9,7 @@ import pandas as pd
 from markersift.design import Role
 from markersift.io.censoring import BELOW
 from markersift.io.context import ReadContext
-from markersift.io.exports.parts import TOP_ROWS, cells_of, column, fits, under_row, with_controls
+from markersift.io.exports.parts import TOP_ROWS, cells_of, column, fits, numbers_from, under_row, with_controls
 from markersift.io.names import unique
 from markersift.io.table import Table
 from markersift.io.tables.block import chosen_quantity
@@ -39,8 +39,8 @@ def read_grid(grid: Grid, context: ReadContext) -> Table | None:
     about = headed.body.take(slice(int(is_well.argmax())))  # The metabolites' classes and limits.
     headed, quantity = _one_table(grid, headed.take_rows(is_well), context)
 
-    after = enumerate(headed.names[last_description + 1 :], last_description + 1)
-    metabolites = {at: name for at, name in after if not name.lower().endswith(" status")}
+    after = numbers_from(headed, last_description + 1)
+    metabolites = {at: name for at, name in after.items() if not name.lower().endswith(" status")}
     values, sides = measurements(headed.body.take(columns=list(metabolites)), list(metabolites.values()), context)
     statuses = [cells_of(headed, f"{name} Status") for name in metabolites.values()]
     is_below, is_invalid = (np.transpose([fits(one, words) for one in statuses]) for words in ("< ?lod", _INVALID))

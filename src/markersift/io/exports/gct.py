@@ -6,20 +6,22 @@ import numpy as np
 
 from markersift.errors import InputError
 from markersift.io.context import ReadContext
+from markersift.io.exports.parts import marked_row
 from markersift.io.table import Table
 from markersift.io.tables.feature_rows import by_features, rows_as_metadata
 from markersift.io.tables.grid import Grid
 from markersift.io.tables.headed import HeadedGrid
 
-_VERSIONS = ("#1.2", "#1.3")
 _HEADER = 2
 _NO_DESCRIPTION = ("-666", "na")
 
 
 def read_grid(grid: Grid, context: ReadContext) -> Table | None:
     """Version 1.2 has one column of descriptions, and no such rows."""
-    if grid.shape[0] <= _HEADER or grid.take([0]).column(0)[0] not in _VERSIONS:
+    version = marked_row(grid, r"#1\.[23]")
+    if version is None or grid.shape[0] <= version + _HEADER:
         return None
+    grid = grid.take(slice(version, None))
     stated = grid.take([1]).numbers()[0]
     counts = stated[np.isfinite(stated)].astype(int).tolist()
     n_features, n_samples, columns, rows = (*counts, 1, 0)[:4] if len(counts) in (2, 4) else (0, 0, 0, 0)

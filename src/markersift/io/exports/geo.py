@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from markersift.errors import InputError
 from markersift.io.context import ReadContext
-from markersift.io.exports.parts import keyed_columns, under_row
+from markersift.io.exports.parts import keyed_columns, marked_row, under_row
 from markersift.io.names import unique
 from markersift.io.table import Table
 from markersift.io.tables.feature_rows import by_features
@@ -18,7 +18,7 @@ _CHARACTERISTIC = "characteristics"
 
 def read_grid(grid: Grid, context: ReadContext) -> Table | None:
     """Each 'key: value' characteristic becomes a column under its key, and other lines keep theirs, such as `title`."""
-    if not grid.take([0]).column(0)[0].lower().startswith(("!series_", "!sample_")):
+    if marked_row(grid, "!(series|sample)_.*") is None:
         return None
     labels = grid.column(0)
     if _BEGIN not in labels or _END not in labels:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from markersift.errors import InputError
 from markersift.io.context import ReadContext
-from markersift.io.exports.parts import keyed_columns, under_row
+from markersift.io.exports.parts import keyed_columns, marked_row, under_row
 from markersift.io.table import Table
 from markersift.io.tables.feature_rows import by_features
 from markersift.io.tables.grid import Grid
@@ -19,7 +19,7 @@ _SAMPLE_FIELDS = 5  # The section's name, a subject, a sample, its factors and f
 
 def read_grid(grid: Grid, context: ReadContext) -> Table | None:
     """Each factor and further fact describes the samples, as does their `subject`."""
-    if not grid.take([0]).column(0)[0].startswith("#METABOLOMICS WORKBENCH"):
+    if marked_row(grid, "#METABOLOMICS WORKBENCH.*") is None:
         return None
     labels = grid.column(0)
     headed = next(filter(None, (_section(grid, labels, name) for name in _DATA)), None)

@@ -41,6 +41,12 @@ def fits(cells: Sequence[str], pattern: str) -> NDArray:
     return np.array([cell in fitting for cell in cells], dtype=bool)
 
 
+def marked_row(grid: Grid, pattern: str) -> int | None:
+    """The first of the top rows whose first cell fits a format's mark. Users may have put a title above it."""
+    marked = np.flatnonzero(fits(grid.take(slice(TOP_ROWS)).column(0), pattern))
+    return int(marked[0]) if len(marked) else None
+
+
 def without_rows(headed: HeadedGrid, rows: NDArray, noun: str, why: str, context: ReadContext) -> HeadedGrid:
     """Leave out the rows under a mask, and say so, as in "Left out 3 proteins marked decoy"."""
     if rows.all():

@@ -14,7 +14,7 @@ from markersift.io.tables.headed import HeadedGrid
 
 _MARKED_ROW = re.compile(r"#!\{(?:[CN]: ?)?(.*?)\}(.*)")
 _TYPE_PREFIX = re.compile(r"^[CNTM]: ")
-_QUANTITY_PREFIX = re.compile(r"^(LFQ intensity|Intensity|iBAQ) ")
+_QUANTITY_PREFIX = re.compile(r"^(LFQ intensity|Intensity|iBAQ) ", re.I)
 
 
 def read_grid(grid: Grid, context: ReadContext) -> Table | None:

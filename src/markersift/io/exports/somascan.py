@@ -7,7 +7,7 @@ import numpy as np
 from markersift.design import Role
 from markersift.errors import InputError
 from markersift.io.context import ReadContext
-from markersift.io.exports.parts import fits, with_controls
+from markersift.io.exports.parts import fits, marked_row, with_controls
 from markersift.io.table import Table
 from markersift.io.tables.block import find_block
 from markersift.io.tables.grid import Grid
@@ -15,7 +15,6 @@ from markersift.io.tables.header import split_at_header
 from markersift.io.tables.sample_rows import table_of_sample_rows
 from markersift.prose import counted, examples
 
-_FIRST_CELLS = ("^HEADER", "!Checksum")
 _TABLE = "^TABLE_BEGIN"
 _CONTROL_SAMPLES = {Role.QC: "qc", Role.BLANK: "buffer|blank", None: "calibrator"}
 _ANNOTATION_NAMES = {"EntrezGeneSymbol": "gene", "TargetFullName": "description"}
@@ -24,7 +23,7 @@ _CONTROL_APTAMER = "hybridi[sz]ation.*|non-?(biotin|cleavable)|spuriomer"
 
 def read_grid(grid: Grid, context: ReadContext) -> Table | None:
     """Features are named by SeqId, since several aptamers may have one target. Control aptamers are dropped."""
-    if grid.take([0]).column(0)[0] not in _FIRST_CELLS:
+    if marked_row(grid, r"\^HEADER|!Checksum") is None:
         return None
     sections = grid.column(0)
     if _TABLE not in sections:

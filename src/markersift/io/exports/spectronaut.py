@@ -22,9 +22,9 @@ def read_table(headed: HeadedGrid, context: ReadContext) -> Table | None:
     """Features are named by protein group."""
     group = column(headed, "PG.ProteinGroups", "PG.ProteinAccessions", "PG.UniProtIds", "PG.Genes")
     run = column(headed, "R.FileName", "R.Label")
-    if group is None or not any("Quantity" in name or "PeakArea" in name for name in headed.names):
+    if group is None or not fits(headed.names, ".*(Quantity|PeakArea).*").any():
         return None
-    if not any(name.endswith(_QUANTITIES) for name in headed.names) and context.options.quantity is None:
+    if not fits(headed.names, f".*({'|'.join(_QUANTITIES)})").any() and context.options.quantity is None:
         raise parts_of_proteins("a Spectronaut report of peptides or fragments", "a report with PG.Quantity")
     is_doubtful = headed.numbers(column(headed, "PG.Qvalue")) > HIGHEST_Q_VALUE
     is_doubtful |= fits(cells_of(headed, "EG.IsDecoy"), "true")

@@ -16,7 +16,7 @@ from markersift.io.tables.headed import HeadedGrid
 from markersift.io.tables.headings import FEATURE_HEADING, NUMERIC_ANNOTATION
 from markersift.io.tables.joining import loosest_key
 
-_LABEL = re.compile(r"class(es)?|labels?|groups?|condition|phenotype")
+_LABEL = re.compile(r"class(es)?|labels?|groups?|condition|phenotype|status|diagnosis|treatment|batch")
 _FEATURE_NAME = re.compile(r"FT?\d+|M\d+T\d+\w*|ENS[A-Z]+\d+|HMDB\d+|[OPQ]\d[A-Z0-9]{3}\d([;-].*)?")
 _TOP_ROWS = 3
 """Labels stand right under the header. Further down, a row called 'group' may be a feature."""
@@ -107,7 +107,7 @@ def _side_by_known_samples(headings: list[str], first_column: list[str], known: 
 
 
 def _side_by_surroundings(block: Block) -> str | None:
-    """Rows above the header describe samples if one is called so, and features if the header names samples."""
+    """Rows above the header describe samples if one is called so or holds labels, and features if the header names samples."""
     for label, cells in block.descriptions.items():
         # Over a second header, a bare 'Sample' is the title of the columns that name the samples.
         is_a_title = SAMPLE_NAME.fullmatch(folded(label)) and repeated(cells[block.start :]) and not block.has_corner
@@ -115,7 +115,9 @@ def _side_by_surroundings(block: Block) -> str | None:
             return "columns"
     if block.has_corner and any(SAMPLE_NAME.fullmatch(folded(name)) for name in block.headed.names[: block.start]):
         return "rows"
-    return None
+    return (
+        "columns" if block.has_corner and any(_LABEL.fullmatch(folded(label)) for label in block.descriptions) else None
+    )
 
 
 def _side_by_look(headed: HeadedGrid, first_column: list[str], context: ReadContext) -> str:
