@@ -91,7 +91,8 @@ EXPORTS = {
     ),
     "olink-wide": (
         "My study\nNPX data\nPanel|CVD|CVD|CVD|CVD\nAssay|IL6|TNF|Plate ID|QC Warning\nUniprot ID|P1|P2||\n"
-        "OlinkID|OID1|OID2||\n\na|100|200|plate 1|Pass\nb|300||plate 2|Pass\n\nLOD|1|2||\nMissing Data freq.|0%|50%||\n",
+        "OlinkID|OID1|OID2||\n\na|100|200|plate 1|Pass\nb|300||plate 2|Pass\n\nLOD|1|2||\n"
+        "Missing Data freq.|0%|50%||\n",
         ["IL6", "TNF"],
     ),
     "olink absolute": (

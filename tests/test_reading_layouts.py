@@ -86,7 +86,7 @@ def test_rows_above_features_describe_them(write):
 def test_of_two_headers_the_quantity_is_stated_chosen_or_asked_for(write):
     assert any("'Area', out of 'RT', 'Area'" in notice for notice in read(write(tiered("RT,Area"))).notices)
     assert read(write(tiered("RT,Area")), quantity="rt").X["iron"].tolist() == [2.1, 2.2, 2.3, 2.4]
-    with pytest.raises(InputError, match="'RT', 'S/N'.*--quantity") as refusal:
+    with pytest.raises(InputError, match=r"'RT', 'S/N'.*--quantity") as refusal:
         read(write(tiered("RT,S/N")))
     assert refusal.value.option == "quantity"
 
@@ -96,7 +96,7 @@ def test_two_headers_that_name_no_quantity_are_joined(write):
 
 
 def test_a_long_table_with_no_clear_value_asks_for_one(write):
-    with pytest.raises(InputError, match="'Acquired' repeats throughout.*--long"):
+    with pytest.raises(InputError, match=r"'Acquired' repeats throughout.*--long"):
         read(write(long("Signal")))
     np.testing.assert_array_equal(read(write(long("Signal")), quantity="Signal").X, VALUES)
 
@@ -115,6 +115,6 @@ def test_a_row_of_dashes_for_units_is_left_out(write):
 def test_a_sheet_that_fits_rows_and_columns_alike_asks_which(write, tmp_path):
     (tmp_path / "sheet.csv").write_text("sample,status\n1,ill\n2,ill\n3,well\n4,well\n")
     data = write("id,1,2,3,4\n" + "".join(f"{n},{n}.5,2.5,3.5,4.5\n" for n in range(1, 5)))
-    with pytest.raises(InputError, match="rows as well as its columns.*--samples-in"):
+    with pytest.raises(InputError, match=r"rows as well as its columns.*--samples-in"):
         read(data, samples=tmp_path / "sheet.csv")
     assert read(data, samples=tmp_path / "sheet.csv", samples_in="columns").X.iloc[0].tolist() == [1.5, 2.5, 3.5, 4.5]

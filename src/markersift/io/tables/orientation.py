@@ -107,7 +107,7 @@ def _side_by_known_samples(headings: list[str], first_column: list[str], known: 
 
 
 def _side_by_surroundings(block: Block) -> str | None:
-    """Rows above the header describe samples if one is called so or holds labels, and features if the header names samples."""
+    """Rows above the header describe samples if their labels say so, and features if the header names samples."""
     for label, cells in block.descriptions.items():
         # Over a second header, a bare 'Sample' is the title of the columns that name the samples.
         is_a_title = SAMPLE_NAME.fullmatch(folded(label)) and repeated(cells[block.start :]) and not block.has_corner
