@@ -84,14 +84,16 @@ class MarkerSelector(Selector):
     marker_sets_ : list of tuple of int
         Only without a count. For each discovery, in the order of `ranking_`, the column positions of the features
         that could be the true marker in its place. The discovery is first, and the others follow from the likeliest
-        down. Sets may overlap.
+        down. Sets may overlap, and in a small cohort may have hundreds of members.
     marker_set_confidence_ : float
-        Only without a count. The probability that a set holds the true marker, if its discovery stands for one.
+        Only without a count. The posterior probability at which a set is cut: that it holds the true marker, if its
+        discovery stands for one. Below about 100 samples, or among thousands of features, sets hold it less often.
     interactions_ : list of tuple of int
         Column positions of the features that act together, strongest set first. Effects that only add up, on any
         rising scale of the outcome, do not count.
     interaction_error_rate_ : float
-        The chance that `interactions_` names any set whose members only add up is at most this.
+        The chance that `interactions_` names any set whose members only add up is at most this. It is measured, not
+        proved.
     terms_ : list of Product
         The curves and products that were found. Each is a product of functions of one column, given by their knots.
         A product may help to predict without being an interaction.

@@ -2,8 +2,9 @@
 
 Start at `search`, which runs the rounds. In each, `families` says which terms to scan, `scans` and `pair_scan` pick
 candidates, `score_tests` gives their exact evidence, `neighbours` discounts the correlated ones, and `working_set`
-admits the rest. `linear_model` and `network_correction` then make a new residual. `importance` and `discoveries` give
-the results.
+admits the rest. `linear_model` and `network_correction` then make a new residual. `importance` gives the ranking.
+`discoveries` drops what `redundancy` finds, and gives the q-values and the `marker_sets`. `interactions` names the
+features that act together.
 
 The comment on each threshold says what is at stake if it is changed:
 
