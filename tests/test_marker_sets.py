@@ -48,6 +48,18 @@ def test_near_copies_share_a_set_and_a_marker_without_one_is_alone(kind):
     assert {type(member) for members in selector.marker_sets_ for member in members} == {int}
 
 
+def test_in_a_small_cohort_with_a_common_factor_few_sets_lack_a_true_marker():
+    lacks = []
+    for seed in range(30):
+        random = np.random.default_rng(seed)
+        X = random.normal(size=(70, 3)) @ random.normal(size=(3, 300)) + random.normal(size=(70, 300))
+        signal = X[:, :3].sum(1)
+        sets = fit(X, signal / signal.std() + 0.8 * random.normal(size=70)).marker_sets_
+        lacks += [min(members) > 2 for members in sets]
+    assert len(lacks) > 30
+    assert np.mean(lacks) <= 0.1
+
+
 @pytest.mark.parametrize(
     "effect",
     [lambda X: X[:, 0] ** 2, lambda X: np.sin(2.6 * X[:, 0]), lambda X: X[:, 0] * X[:, 5]],

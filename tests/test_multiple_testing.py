@@ -24,9 +24,6 @@ def test_the_step_up_rule_by_hand(discoveries, fdr, rejected):
 
 def test_q_values_by_hand():
     assert benjamini_hochberg_q_values(LOG_EXPECTED) == pytest.approx([0.02, 0.09, 0.09, 0.15, 0.9])
-    # Barred from its own 0.09, the third no longer carries the second.
-    bounded = benjamini_hochberg_q_values(LOG_EXPECTED, [0, 0, 0.2, 0.2, 0.2])
-    assert bounded == pytest.approx([0.02, 0.125, 0.2, 0.2, 0.9])
     assert benjamini_hochberg_q_values(np.log([3, 8])).tolist() == [1, 1]
 
 

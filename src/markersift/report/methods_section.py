@@ -117,12 +117,14 @@ def _search(study: Ranking) -> Iterator[str]:
         yield "Classes were compared within subjects, by a random-effects transformation of each feature."
     if study.discoveries:
         yield (
-            f"Each discovery was given a {settings['set_confidence']:.0%} credible set of the features that could "
-            "be the true marker, after Wang et al. 2020."
+            "Terms that only stood in for others were removed by backward elimination. Each discovery was given a "
+            f"{settings['set_confidence']:.0%} credible set of the features that could be the true marker, by a "
+            "single-effect regression with the other discoveries held fixed (Wang et al. 2020)."
         )
         yield (
-            "An interaction was reported only if an additive model with a monotone link could not explain it, at a "
-            f"level of {settings['interaction_error_rate']:g}."
+            "A product was reported as an interaction only if it improved a cumulative link model (McCullagh 1980) "
+            "with additive splines and a free monotone link, by a likelihood-ratio test with Bonferroni's correction, "
+            f"for a family-wise error rate of at most {settings['interaction_error_rate']:g}."
         )
 
 

@@ -23,6 +23,10 @@ REFERENCES = {
         "Genovese CR, Roeder K, Wasserman L (2006). False discovery control with p-value weighting. Biometrika 93, "
         "509–524."
     ),
+    "McCullagh 1980": (
+        "McCullagh P (1980). Regression models for ordinal data. Journal of the Royal Statistical Society B 42, "
+        "109–142."
+    ),
     "Nadeau and Bengio 2003": (
         "Nadeau C, Bengio Y (2003). Inference for the generalization error. Machine Learning 52, 239–281."
     ),

@@ -28,18 +28,16 @@ def benjamini_hochberg_step_up(log_expected_false_positives: ArrayLike, discover
     return int(passing[-1]) + 1 if len(passing) else 0
 
 
-def benjamini_hochberg_q_values(log_expected_false_positives: ArrayLike, lower_bounds: ArrayLike = 0.0) -> NDArray:
+def benjamini_hochberg_q_values(log_expected_false_positives: ArrayLike) -> NDArray:
     """The least false discovery rate of any list that reaches each test, of shape (tests,).
 
     Parameters
     ----------
     log_expected_false_positives : array of shape (tests,)
         In the order in which the tests would be rejected.
-    lower_bounds : float or array of shape (tests,)
-        The least rate to report for the list that ends at each test.
     """
     expected_false_positives = np.exp(np.asarray(log_expected_false_positives))
     discoveries = np.arange(1, len(expected_false_positives) + 1)
-    rates = np.maximum(expected_false_positives / discoveries, lower_bounds)
+    rates = expected_false_positives / discoveries
     least_from_here_on = np.minimum.accumulate(rates[::-1])[::-1]
     return least_from_here_on.clip(max=1)

@@ -2,7 +2,8 @@
 
 This is the credible set of a single-effect regression (Wang, Sarkar, Carbonetto and Stephens 2020). The model's other
 terms stay as they are. Each feature that is correlated with the discovery takes its place in turn, in its line, its
-curves and its products, and is as likely to be the marker as its fit is good.
+curves and its products, and is as likely to be the marker as its fit is good. A discovery that the other terms could do
+without also takes the set of the discovery that is most like it, since both may stand for one marker.
 
 After a change to a threshold that carries the confidence, run benchmarks/marker_sets.py.
 """
@@ -17,6 +18,7 @@ from torch import Tensor
 
 from markersift.methods.search.features import Features
 from markersift.methods.search.least_squares import RIDGE, LeastSquares, covariances, without_fixed
+from markersift.methods.search.redundancy import NEEDED_Z
 from markersift.methods.search.scans import line_covariances
 from markersift.methods.search.score_tests import term_values
 from markersift.methods.search.terms import FORM_COUNT, LINE, MIRRORED_FORMS, MOST_FACTORS, NO_FACTOR, ScoredTerm
@@ -119,6 +121,14 @@ class _Substitution:
         return adjusted if observed is None else _filled_from_lead(adjusted, observed.cpu().numpy().reshape(shape))
 
 
+def _is_needed(leads: list[int], terms: Sequence[ScoredTerm], z_beside_others: NDArray) -> list[bool]:
+    """Whether each discovery has a term that clearly adds to the others."""
+    needed = {
+        member for term, z in zip(terms, z_beside_others, strict=True) if z >= NEEDED_Z for member in term.members
+    }
+    return [lead in needed for lead in leads]
+
+
 def marker_sets(
     features: Features, terms: Sequence[ScoredTerm], model: LeastSquares, fixed: Tensor
 ) -> dict[int, tuple[int, ...]]:
@@ -154,4 +164,11 @@ def marker_sets(
         is_plausible = (z > _PLAUSIBLE_Z) | (of_undiscovered[candidates] >= _PLAUSIBLE_SHARE * with_outcome[lead])
         is_plausible[0] = True
         sets[lead] = _credible_set(candidates[is_plausible], z[is_plausible])
-    return sets
+
+    # A discovery that adds little to the others may be a second sign of the marker behind the one that is most like it.
+    widened = dict(sets)
+    is_needed = _is_needed(leads, terms, model.z_beside_others() * tempering**0.5)
+    for lead, likeness, needed in zip(leads, np.abs(with_leads[leads]), is_needed, strict=True):
+        if not needed and likeness.max() > max(_CORRELATED_Z / n_subjects**0.5, _LEAST_CORRELATION):
+            widened[lead] = tuple(dict.fromkeys(sets[lead] + sets[leads[likeness.argmax()]]))
+    return widened
