@@ -10,9 +10,10 @@ from markersift.errors import InputError
 from markersift.prose import examples
 
 SAMPLE_NAME = re.compile(r"(sample|specimen|spectrum|file|run|raw.?file|injection)s?[\W_]*(id|name|code|no|number)?\W*")
+SUBJECT_NAME = re.compile(r"(patient|subject|participant|donor|mouse|animal)[\W_]*(id|name|code|no|number)?\W*")
 IDENTIFIER = re.compile(
     r"|unnamed: 0|#|no\.?|nr\.?|row[\W_]*(names?|number|no)?|index|idx|name|barcode|mrn|(.*[\W_])?id\W*"
-    r"|(sample|specimen|patient|subject|participant|donor|mouse|animal|record)[\W_]*(id|name|code|no|number)?\W*"
+    rf"|{SUBJECT_NAME.pattern}|(sample|specimen|record)[\W_]*(id|name|code|no|number)?\W*"
 )
 RAW_EXTENSION = re.compile(
     r"(\.(mzml|mzxml|mzdata|raw|d|wiff2?|cdf|dia|mgf|abf|lcd|htrms|bam|sam|cram|fastq|fq|cel|csv|tsv|txt|gz))+$", re.I

@@ -24,6 +24,11 @@ _SAMPLE_TYPE = re.compile(r"(attribute_|characteristics\[)?(sample|file|injectio
 _DASHES = {"-", "–", "—"}
 
 
+def is_control_name(name: str) -> bool:
+    """Whether a sample's name is that of a QC sample or a blank."""
+    return any(pattern.fullmatch(folded(name)) for pattern in _ROLE_LABELS.values())
+
+
 def roles_of(cohort: Cohort, target: str | None, classes: Sequence[str] = ()) -> NDArray[np.str_]:
     """The role of each row of a cohort that was read without a target, and so still has its QC samples and blanks.
 

@@ -92,7 +92,8 @@ def possible_sample_names(sheets: Sequence[SideTable]) -> set[str]:
 def with_sample_sheet(table: Table, sheet: SideTable, context: ReadContext) -> Table:
     """Add a sheet's columns. A later sheet fills in and overrides, so two cohorts' sheets can be given together."""
     with naming_file(sheet.path):
-        joined = join(table.samples, table.metadata, sheet.columns, sheet.name, context, table.features)
+        may_be_samples = table.features if table.format in (None, "table") else ()
+        joined = join(table.samples, table.metadata, sheet.columns, sheet.name, context, may_be_samples)
     if len(sheet.columns) >= _TABLE_OF_MEASUREMENTS:
         context.note(
             f"{sheet.name} has {len(sheet.columns):,} columns, but a sample sheet's are never features. To search them "

@@ -10,14 +10,14 @@ from markersift.io.table import Table
 from markersift.io.tables.feature_rows import by_features
 from markersift.io.tables.headed import HeadedGrid
 
-_TEMPLATE = r"{}: (.+?)(?: \(F\d+\))?"
+_TEMPLATE = r"{}(?:: |\.\.)(?!Max\.)(.+?)(?: \(F\d+\)|\.\.F\d+\.)?"  # R turns the marks into points.
 _MASS = ("Calc. MW", "Molecular Weight")
 
 
 def read_table(headed: HeadedGrid, context: ReadContext) -> Table | None:
     """Features go by name. Where that is shared or lacking, the mass and the retention time tell them apart."""
     minutes = column(headed, "RT [min]")
-    if minutes is None or not fits(headed.names, r"(Norm\. )?Area: .+").any():
+    if minutes is None or not fits(headed.names, _TEMPLATE.format(r"(?:Norm\W+)?Area")).any():
         return None
     is_background = fits(cells_of(headed, "Background"), "true")
     headed = without_rows(headed, is_background, "compound", "marked background", context)

@@ -8,8 +8,9 @@ from markersift.io.table import Table
 from markersift.io.tables.feature_rows import by_features
 from markersift.io.tables.headed import HeadedGrid
 
-# The last of the standard's own columns, whichever of them a file has.
-_STANDARD = r"smallmolecule_abundance\w*|search_engine\w*|uri|reliability|database\w*|species|taxid|retention_time"
+_SUMMARY = r"smallmolecule_abundance\w*"  # These may stand before the samples, or after them.
+# The last of the standard's other columns, whichever of them a file has.
+_STANDARD = r"search_engine\w*|uri|reliability|database\w*|species|taxid|retention_time"
 
 
 def read_table(headed: HeadedGrid, context: ReadContext) -> Table | None:
@@ -27,5 +28,9 @@ def read_table(headed: HeadedGrid, context: ReadContext) -> Table | None:
         "mz": column(headed, "mass_to_charge"),
         "rt": column(headed, "retention_time"),
     }
-    last_standard = int(np.flatnonzero(fits(headed.names, _STANDARD)).max(initial=name))
-    return by_features(headed, features, numbers_from(headed, last_standard + 1), annotations, context)
+    standard = np.flatnonzero(fits(headed.names, _STANDARD))
+    is_summary = fits(headed.names, _SUMMARY)
+    samples = {
+        at: name for at, name in numbers_from(headed, standard.max(initial=name) + 1).items() if not is_summary[at]
+    }
+    return by_features(headed, features, samples, annotations, context)

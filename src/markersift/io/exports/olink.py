@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from markersift.design import Role
 from markersift.io.context import ReadContext
@@ -17,7 +19,7 @@ from markersift.prose import examples
 CONTROL_ASSAY = r"(inc(ubation)?|det(ection)?|ext(ension)?|amp(lification)?)[ _](ctrl|control).*"
 FAILED = "fail(ed)?|excluded"
 WARNED = "warn(ing)?|manual_warn"
-_CONTROL_SAMPLES = {Role.QC: "(sample_)?control", Role.BLANK: "negative_control", None: "plate_control|calibrator"}
+CONTROL_SAMPLES = {Role.QC: "(sample_)?control", Role.BLANK: "negative_control", None: "plate_control|calibrator"}
 
 
 def read_table(headed: HeadedGrid, context: ReadContext) -> Table | None:
@@ -34,15 +36,17 @@ def read_table(headed: HeadedGrid, context: ReadContext) -> Table | None:
     names = dict(
         zip(_assay_keys(headed), told_apart(cells_of(headed, "Assay"), cells_of(headed, "OlinkID")), strict=True)
     )
-    headed = _without_failures(headed, sample, context)
+    headed = _without_failed_samples(headed, sample, context)
+    headed, has_warning = _without_warned_assays(headed, context)
 
-    table = pivot(headed, headed.body.column(sample), [names[key] for key in _assay_keys(headed)], value, context)
+    features = [names[key] for key in _assay_keys(headed)]
+    table = pivot(headed, headed.body.column(sample), features, value, context, withheld=has_warning)
     olink_ids = {name: olink_id for (olink_id, _), name in names.items()}
     identities = [{"olink_id": olink_ids[name]} if olink_ids[name] else None for name in table.features]
     annotations = table.annotations.drop(columns="Assay", errors="ignore")
     table = replace(table, annotations=annotations, identities=identities, quantity=headed.names[value])
     types = table.metadata.get("SampleType") or table.metadata.get("Sample_Type")
-    return with_controls(table, types, _CONTROL_SAMPLES, context) if types else table
+    return with_controls(table, types, CONTROL_SAMPLES, context) if types else table
 
 
 def _assay_keys(headed: HeadedGrid) -> list[tuple[str, str]]:
@@ -55,16 +59,23 @@ def note_warnings(samples: Sequence[str], context: ReadContext) -> None:
         context.note(f"Kept these samples, though they have a QC warning: {examples(dict.fromkeys(samples))}.")
 
 
-def _without_failures(headed: HeadedGrid, sample: int, context: ReadContext) -> HeadedGrid:
-    """As Olink's own software does: without a sample's values where it failed, or an assay's that has a warning."""
+def _without_failed_samples(headed: HeadedGrid, sample: int, context: ReadContext) -> HeadedGrid:
+    """As Olink's own software does. A sample may fail in one panel only."""
     samples = np.array(headed.body.column(sample), dtype=object)
     sample_flags = cells_of(headed, "SampleQC", "QC_Warning")
     note_warnings(samples[fits(sample_flags, WARNED)].tolist(), context)
     has_failed = fits(sample_flags, FAILED)
     why = f"of samples that failed QC: {examples(dict.fromkeys(samples[has_failed]))}"
-    headed = without_rows(headed, has_failed, "value", why, context)
+    return without_rows(headed, has_failed, "value", why, context)
 
+
+def _without_warned_assays(headed: HeadedGrid, context: ReadContext) -> tuple[HeadedGrid, NDArray]:
+    """Without the assays that have a warning on every plate, and a mask of the other rows that have one."""
     has_warning = fits(cells_of(headed, "AssayQC", "Assay_Warning"), f"{WARNED}|{FAILED}")
-    assays = np.array(cells_of(headed, "Assay", "OlinkID"), dtype=object)[has_warning]
-    why = f"of assays with a QC warning: {examples(dict.fromkeys(assays))}"
-    return without_rows(headed, has_warning, "value", why, context)
+    assays = np.array(cells_of(headed, "Assay", "OlinkID"), dtype=object)
+    is_lost = pd.Series(has_warning).groupby(np.array(cells_of(headed, "OlinkID", "Assay"))).transform("all").to_numpy()
+    if (is_partly_lost := has_warning & ~is_lost).any():
+        warned = examples(dict.fromkeys(assays[is_partly_lost]))
+        context.note(f"These assays' values are missing where they have a QC warning: {warned}.")
+    why = f"of assays with a QC warning: {examples(dict.fromkeys(assays[is_lost]))}"
+    return without_rows(headed, is_lost, "value", why, context), has_warning[~is_lost]

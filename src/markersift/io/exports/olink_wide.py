@@ -1,5 +1,6 @@
 """Olink's wide export: a row a sample, between rows that describe the assays."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -7,16 +8,24 @@ import pandas as pd
 
 from markersift.errors import InputError
 from markersift.io.context import ReadContext
-from markersift.io.exports.olink import CONTROL_ASSAY, FAILED, WARNED, note_warnings
-from markersift.io.exports.parts import TOP_ROWS, fits, told_apart
+from markersift.io.exports.olink import CONTROL_ASSAY, CONTROL_SAMPLES, FAILED, WARNED, note_warnings
+from markersift.io.exports.parts import TOP_ROWS, fits, told_apart, with_controls
 from markersift.io.names import folded, unique
 from markersift.io.table import Table
 from markersift.io.tables.grid import Grid
 from markersift.io.tables.headed import measurements
 from markersift.prose import examples
 
+# The wide export has no column of sample types, so they follow from how Olink starts its controls' names.
+_CONTROL_NAMES = {
+    "sample_control": "control_sample|sample_control",
+    "negative_control": "neg(ative)?[ _]c(on)?tro?l",
+    "plate_control": r"ipc(\b|[_\d])|plate_control|calibrator",
+}
 _ABOVE = "panel|assay|uniprot ?id|olinkid|units?"
-_BELOW = r"(max |plate )?lod|[lu]loq|missing data freq\.?|normali[sz]ation|assay warning|\w+ quantifiable level"
+_BELOW = (
+    r"(max|plate|assay)? ?(lod|lql)|[lu]loq|missing data freq\.?|normali[sz]ation|assay warning|\w+ quantifiable level"
+)
 
 
 def read_grid(grid: Grid, context: ReadContext) -> Table | None:
@@ -54,4 +63,9 @@ def read_grid(grid: Grid, context: ReadContext) -> Table | None:
     identities = [{"olink_id": olink_id} for olink_id in olink_ids[is_assay]]
     annotated = pd.DataFrame(annotations).drop(columns=labels[top.index("assay")])
     is_measured = np.isfinite(values).sum(axis=1) > 0
-    return replace(table, annotations=annotated, identities=identities).take_samples(is_measured)
+    table = replace(table, annotations=annotated, identities=identities).take_samples(is_measured)
+    types = [
+        next((kind for kind, start in _CONTROL_NAMES.items() if re.match(start, name, re.I)), "")
+        for name in table.samples or []
+    ]
+    return with_controls(table, types, CONTROL_SAMPLES, context)

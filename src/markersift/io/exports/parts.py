@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from markersift.design import Role
 from markersift.errors import InputError
 from markersift.io.context import ReadContext
-from markersift.io.names import folded
+from markersift.io.names import folded, unique
 from markersift.io.table import Table, TextColumns
 from markersift.io.tables.grid import Grid
 from markersift.io.tables.headed import HeadedGrid
@@ -82,11 +82,11 @@ def under_row(grid: Grid, row: int, stop: int | None = None) -> HeadedGrid:
 
 
 def keyed_columns(pairs_by_sample: Sequence[Sequence[tuple[str, str]]]) -> TextColumns:
-    """From each sample's keys and values, a column for each key."""
+    """From each sample's keys and values, a column for each key. One that a sample repeats gets a number."""
     columns: TextColumns = {}
     for sample, pairs in enumerate(pairs_by_sample):
-        for key, value in pairs:
-            columns.setdefault(key.strip(), [""] * len(pairs_by_sample))[sample] = value.strip()
+        for key, (_, value) in zip(unique([key.strip() for key, _ in pairs]), pairs, strict=True):
+            columns.setdefault(key, [""] * len(pairs_by_sample))[sample] = value.strip()
     return columns
 
 

@@ -23,18 +23,22 @@ def read_grid(grid: Grid, context: ReadContext) -> Table | None:
     for row, cell in enumerate(grid.take(slice(TOP_ROWS)).column(0)):
         if match := _MARKED_ROW.fullmatch(cell):
             marked[match[1]] = (row, [match[2], *grid.row(row)[1:]])
-    if "Type" not in marked:
-        return None
     rows = [row for row, _ in marked.values()]
-    header = min(rows) - 1
-    types = marked.pop("Type")[1]
-    if header < 0 or "E" not in types or max(rows) + 1 == grid.shape[0]:
+    header = min(rows, default=1) - 1
+    first = max(rows, default=0) + 1
+    if "Type" in marked:
+        types = marked.pop("Type")[1]
+    elif any(name.startswith("T: ") for name in grid.row(header)):
+        types = [name[0] if _TYPE_PREFIX.match(name) else "E" for name in grid.row(header)]
+    else:
+        return None
+    if header < 0 or "E" not in types or first == grid.shape[0]:
         raise InputError("It is a Perseus matrix without a header, main columns or rows of data.")
     context.agree(header=grid.lines[header])
     names = [
         name if kind == "E" else _TYPE_PREFIX.sub("", name) for name, kind in zip(grid.row(header), types, strict=True)
     ]
-    headed = without_flagged(HeadedGrid(names, grid.take(slice(max(rows) + 1, None)), grid.take(slice(0))), context)
+    headed = without_flagged(HeadedGrid(names, grid.take(slice(first, None)), grid.take(slice(0))), context)
 
     samples = {at: _QUANTITY_PREFIX.sub("", name) for at, name in enumerate(names) if types[at] == "E"}
     texts = [at for at, kind in enumerate(types) if kind == "T"]

@@ -13,7 +13,7 @@ from markersift.io.table import Table
 from markersift.io.tables.feature_rows import by_features
 from markersift.io.tables.headed import HeadedGrid
 
-_QUANTITIES = ("PG.Quantity", "PG.MS2Quantity", "PG.MS1Quantity")
+_QUANTITIES = ("PG.Quantity", "PG.MS2Quantity", "PG.MS1Quantity", "PG.Log2Quantity", "PG.IBAQ")
 _TEMPLATE = r"(?:\[\d+] ?|X\.\d+\.\.)?(.+)\.{}"
 _ANNOTATION_NAMES = {"PG.Genes": "gene", "PG.ProteinDescriptions": "description"}
 
@@ -22,7 +22,7 @@ def read_table(headed: HeadedGrid, context: ReadContext) -> Table | None:
     """Features are named by protein group."""
     group = column(headed, "PG.ProteinGroups", "PG.ProteinAccessions", "PG.UniProtIds", "PG.Genes")
     run = column(headed, "R.FileName", "R.Label")
-    if group is None or not fits(headed.names, ".*(Quantity|PeakArea).*").any():
+    if group is None or not fits(headed.names, ".*(Quantity|PeakArea|IBAQ).*").any():
         return None
     if not fits(headed.names, f".*({'|'.join(_QUANTITIES)})").any() and context.options.quantity is None:
         raise parts_of_proteins("a Spectronaut report of peptides or fragments", "a report with PG.Quantity")

@@ -10,12 +10,14 @@ The columns may be samples, as here, or features.
 
 import re
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from markersift.io.context import ReadContext
 from markersift.io.names import SAMPLE_NAME, find, folded, repeated, unique
+from markersift.io.roles import is_control_name
 from markersift.io.table import TextColumns
 from markersift.io.tables.cells import Kind
 from markersift.io.tables.grid import Grid, has_value
@@ -25,12 +27,14 @@ from markersift.prose import examples
 
 # A row describes the columns if it fills this share of them. Titles and notes fill fewer.
 _LEAST_FILL = 0.8
+_LEAST_FILL_UNDER_A_LABEL = 0.5
 # A row can name the columns if this share of its cells differ.
 _LEAST_VARIETY = 0.9
 # Only saves time: a preamble may be long, and only its last rows can belong to the table.
 _MOST_ROWS = 60
 _UNLABELLED = "group"
-_RESULTS = re.compile(r" results$", re.I)
+_STANDARD = re.compile(r"\(ISTD\)")  # As MassHunter marks an internal standard.
+_RESULTS = re.compile(r" (results|method)$", re.I)
 
 
 @dataclass(frozen=True)
@@ -83,13 +87,27 @@ def _rows_under_header(headed: HeadedGrid) -> int:
     indents = is_filled.argmax(axis=1)
     corner = int(indents[0])
     count = int(np.argmin(np.append(indents == corner, False)))
-    has_labels = (headed.body.kinds[:count, corner] == Kind.TEXT).all()
+    cells = headed.body.take(slice(_MOST_ROWS)).column(corner)
+    # A word that recurs further down is a sample's, such as its group.
+    has_labels = (headed.body.kinds[:count, corner] == Kind.TEXT).all() and set(cells[:count]).isdisjoint(cells[count:])
     names_before = np.count_nonzero(headed.is_worded[:corner] & is_filled[count:, :corner].all(axis=0))
     stands_at_the_block = not headed.is_worded[corner + 1 : corner + 2].any()
     return count if names_before > 1 and has_labels and stands_at_the_block and count < len(indents) else 0
 
 
-def _described(row: Grid, is_measured: NDArray) -> tuple[int, int, list[str]] | None:
+def _are_spans(cells: list[str], lengths: NDArray) -> bool:
+    """Whether a row's filled cells each stand for the empty ones after them, rather than among gaps.
+
+    `lengths` counts the columns from each to the next. Only under wider spans does a label return, and then evenly.
+    """
+    has_neighbours_alike = any(cell == following for cell, following in pairwise(cells))
+    is_even = len(set(lengths.tolist())) == 1
+    return bool((lengths > 1).mean() > 1 / 2) and not has_neighbours_alike and (is_even or not repeated(cells))
+
+
+def _described(
+    row: Grid, is_measured: NDArray, headings: list[str], context: ReadContext
+) -> tuple[int, int, list[str]] | None:
     """Where a row's label is, or −1, where its cells start, and all its cells. None if it is only a title or a note."""
     filled = np.flatnonzero(row.kinds[0] != Kind.MISSING)
     over_block = filled[is_measured[filled]]
@@ -98,19 +116,22 @@ def _described(row: Grid, is_measured: NDArray) -> tuple[int, int, list[str]] | 
     start = int(over_block[0])
     label = int(filled[filled < start].max(initial=-1))
     cells = HeadedGrid([""], row.transposed(), row).text(0)
+    is_named = label >= 0 and find(cells[label], context.options.named_columns) is not None
     cells[:start] = [""] * start
     block = np.flatnonzero(is_measured)
     block = block[block >= start]
-    if len(over_block) >= _LEAST_FILL * len(block):
-        return label, start, cells
-    spans = np.diff(np.searchsorted(block, over_block), append=len(block))
-    if np.median(spans) > 1 and spans[0] > 1:
-        return label, start, filled_sideways(cells)
+    spanning = [cells[position] for position in over_block]
+    if _are_spans(spanning, np.diff(np.searchsorted(block, over_block), append=len(block))):
+        context.note(f"In row {row.lines[0]}, {examples(spanning, 3)} each cover the empty cells to their right.")
+        # QC samples and blanks that follow a group without a label of their own are not in it.
+        covered = zip(cells, filled_sideways(cells), headings, strict=True)
+        return label, start, [own if is_control_name(heading) else cell for own, cell, heading in covered]
     is_in_the_corner = label > 0 and len(filled) == len(over_block) + 1
-    return (label, start, cells) if is_in_the_corner else None
+    is_full = len(over_block) >= (_LEAST_FILL if label < 0 else _LEAST_FILL_UNDER_A_LABEL) * len(block)
+    return (label, start, cells) if is_full or is_in_the_corner or is_named else None
 
 
-def _surroundings(headed: HeadedGrid) -> Block:
+def _surroundings(headed: HeadedGrid, context: ReadContext) -> Block:
     under = _rows_under_header(headed)
     rows = [headed.above.take([row]) for row in range(headed.above.shape[0])[-_MOST_ROWS:]]
     rows += [headed.body.take([row]) for row in range(under)]
@@ -122,16 +143,17 @@ def _surroundings(headed: HeadedGrid) -> Block:
     columns = []
     places = []
     for row in rows:
-        if found := _described(row, is_measured):
+        if found := _described(row, is_measured, headed.names, context):
             label, start, cells = found
             labels.append(row.row(0)[label] if label >= 0 else _UNLABELLED)
             columns.append(cells)
             places.append((label, start))
     if not places:
         return Block(headed, {})
-    start = min(start for _, start in places)
-    has_corner = any(label > 0 and not is_measured[label:start].any() for label, _ in places)
-    return Block(headed, dict(zip(unique(labels), columns, strict=True)), start, has_corner)
+    # A row with gaps may start late, so a label in the corner shows the start better.
+    corners = [label + 1 for label, _ in places if label > 0 and is_measured[label + 1]]
+    start = min(*corners, *(start for _, start in places), len(is_measured))
+    return Block(headed, dict(zip(unique(labels), columns, strict=True)), start, has_corner=bool(corners))
 
 
 def _measured(headed: HeadedGrid) -> NDArray:
@@ -189,17 +211,19 @@ def _with_one_header(block: Block, context: ReadContext) -> Block:
     names = block.headed.names
     recurring = set(repeated(names[block.start :]))
     tiered = [position for position, name in enumerate(names) if position >= block.start and name in recurring]
+    if 2 * len(tiered) <= len(names) - block.start:  # Such as a column of means after each group.
+        return block
     for label, upper in block.descriptions.items():
         upper = filled_sideways(upper)
         if len({(upper[position], names[position]) for position in tiered}) < len(tiered):
             continue
         for quantities, subjects in (names, [_RESULTS.sub("", cell) for cell in upper]), (upper, names):
             kinds = list(dict.fromkeys(quantities[position] for position in tiered))
-            if 2 * sum(is_quantity(folded(kind)) for kind in kinds) >= len(kinds):
+            if 2 * sum(is_quantity(folded(kind)) for kind in kinds) > len(kinds):
                 chosen = chosen_quantity(kinds, None, context)
                 without_label = {name: cells for name, cells in block.descriptions.items() if name != label}
                 block = replace(block, descriptions=without_label, has_corner=True, quantity=chosen)
-                unwanted = {position for position in tiered if quantities[position] != chosen}
+                unwanted = {at for at in tiered if quantities[at] != chosen or _STANDARD.search(subjects[at])}
                 kept = [position for position in range(len(names)) if position not in unwanted]
                 return _renamed(block, tiered, subjects).take_columns(kept)
         return _renamed(block, tiered, [f"{above} {name}".strip() for above, name in zip(upper, names, strict=True)])
@@ -216,7 +240,7 @@ def _renamed(block: Block, positions: list[int], others: list[str]) -> Block:
 
 def find_block(headed: HeadedGrid, context: ReadContext) -> Block:
     """Read what surrounds a table's measurements, and give their columns one row of names."""
-    block = _surroundings(headed)
+    block = _surroundings(headed, context)
     if not block.descriptions or _variety(block.headed.names[block.start :]) > _LEAST_VARIETY:
         return block
     return _named_by_a_description(block) or _with_one_header(block, context)

@@ -14,6 +14,7 @@ from markersift.prose import counted
 _SUMMARY = re.compile(r"((grand |sub)?totals?|sum|summe|mean|average|median|sd|stdev|std|min|max|count)\W*")
 _UNIT = re.compile(r"[\[(].*[\])]|(?!n/a$).{0,6}/.{1,6}|%|units?|a\.?u\.?|years?|days?|[mµμunp]mol|mmhg|ppm|°c")
 _SHORT_UNIT = re.compile(r"k?g|[cmµμunp]?m|min|s|[-–—]+")
+_HEADER_AGAIN = "the header again"
 _MOST_SUMMARY_ROWS = 6
 _MOST_ROWS_LISTED = 8
 _MOST_NOTES_WITHOUT_DATA = 3
@@ -48,12 +49,26 @@ def require_even_rows(body: Grid, width: int, context: ReadContext) -> None:
 def without_extra_rows(body: Grid, names: list[str], context: ReadContext) -> Grid:
     """Drop notes, a row of units, repeats of the header, and totals."""
     reasons = _rows_without_data(body, names, set(map(folded, context.options.named_columns)))
+    _refuse_stacked_tables(body, [row for row, reason in reasons.items() if reason == _HEADER_AGAIN])
     others = [row for row in range(body.shape[0]) if row not in reasons]
     reasons |= _summary_rows(body, others)
     if reasons:
         listed = [f"{body.lines[row]} ({reasons[row]})" for row in sorted(reasons)[:_MOST_ROWS_LISTED]]
         context.note(f"Left out {counted(len(reasons), 'row')} without data: {', '.join(listed)}.")
     return body.take(np.setdiff1d(np.arange(body.shape[0]), list(reasons)))
+
+
+def _refuse_stacked_tables(body: Grid, headers: list[int]) -> None:
+    """Where the header returns under a title, and over the same names, the title says what the numbers are."""
+    filled = (body.kinds != Kind.MISSING).sum(axis=1)
+    if not headers or not 0 < headers[0] < body.shape[0] - 1 or 2 * filled[headers[0] - 1] > filled[headers[0]]:
+        return
+    words = body.take(columns=np.flatnonzero(body.kinds[0] == Kind.TEXT))
+    if words.shape[1] and words.row(0) == words.row(headers[0] + 1):
+        raise InputError(
+            f"It stacks several tables of the same samples, such as one for each compound, from row "
+            f"{body.lines[headers[0]]} on. Export one table with a column for each compound, or a row for each value."
+        )
 
 
 def _rows_without_data(body: Grid, names: list[str], wanted: set[str]) -> dict[int, str]:
@@ -72,7 +87,7 @@ def _rows_without_data(body: Grid, names: list[str], wanted: set[str]) -> dict[i
         if _is_note(len(present), body.lengths[row], len(names), is_below_data):
             reasons[row] = "a note"
         elif cells == names:
-            reasons[row] = "the header again"
+            reasons[row] = _HEADER_AGAIN
         elif row == 0 and has_numeric_column and _are_units(cells):
             reasons[row] = "units"
     is_a_list_of_names = len(reasons) == body.shape[0] > _MOST_NOTES_WITHOUT_DATA

@@ -12,7 +12,7 @@ from markersift.io.table import Table, TextColumns
 from markersift.io.tables.block import Block
 from markersift.io.tables.grid import Grid
 from markersift.io.tables.headed import HeadedGrid, measurements
-from markersift.io.tables.headings import NUMERIC_DESCRIPTION
+from markersift.io.tables.headings import describing_columns
 from markersift.io.tables.orientation import label_rows
 from markersift.prose import examples
 
@@ -73,10 +73,11 @@ def table_of_feature_rows(block: Block, context: ReadContext) -> Table:
     headed = block.headed
     labels = label_rows(headed, context)
     measured = headed.take_rows(np.setdiff1d(np.arange(headed.body.shape[0]), list(labels)))
+    describing = describing_columns(list(map(folded, headed.names)))
     samples = {}
     annotations = {}
     for position, name in enumerate(headed.names[1:], start=1):
-        if position < block.start or measured.is_worded[position] or NUMERIC_DESCRIPTION.fullmatch(folded(name)):
+        if position < block.start or measured.is_worded[position] or position in describing:
             annotations[name or numbered_column(position)] = position
         else:
             samples[position] = name or numbered_column(position)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from markersift.errors import InputError
 from markersift.io.context import ReadContext
-from markersift.io.names import IDENTIFIER, folded, numbered_column, shape_of
+from markersift.io.names import IDENTIFIER, SAMPLE_NAME, folded, numbered_column, repeated, shape_of
 from markersift.io.tables.block import filled_sideways
 from markersift.io.tables.body import require_even_rows, without_extra_rows
 from markersift.io.tables.cells import Kind
@@ -153,11 +153,18 @@ def _guess_first_row(grid: Grid, context: ReadContext) -> tuple[int, bool]:
     row = max(range(min(len(top), _ROWS_TO_SEARCH_BY_NAME) if searches_by_name else last + 1), key=merit)
     if row + 1 < len(top) and is_worded_row[row + 1] and _is_upper_header(narrow, row, is_numeric_column):
         return row + 1, True
+    if row + 1 < len(top) and _are_groups_over_samples(narrow.row(row), narrow.row(row + 1)):
+        return row + 1, True
     has_wanted_name, _ = merit(row)
     is_last_row = row + 1 == grid.shape[0]
     if is_worded_row[row] or has_wanted_name or not is_numeric_column.any() or is_last_row:
         return row, True
     return row, _numbers_are_names(grid, row, is_numeric_column, names_and_numbers)
+
+
+def _are_groups_over_samples(upper: list[str], lower: list[str]) -> bool:
+    """Whether a row of labels stands over one that says that it names the samples, though it does so by numbers."""
+    return bool(SAMPLE_NAME.fullmatch(folded(lower[0])) and repeated(upper) and not repeated(lower))
 
 
 def _is_upper_header(narrow: Grid, row: int, is_numeric_column: NDArray) -> bool:
@@ -169,7 +176,8 @@ def _is_upper_header(narrow: Grid, row: int, is_numeric_column: NDArray) -> bool
     both_recur = all(1 < len(set(names)) <= _MOST_NAMES_OF_A_TIER * len(numeric) for names in zip(*pairs, strict=True))
     # Without gaps, the lower row may as well be a row of labels under repeated names of samples.
     is_heading = any(not upper[position] or is_quantity(folded(lower[position])) for position in numeric)
-    return len(pairs) == len(numeric) and both_recur and is_heading
+    has_one_quantity = len({lower[position] for position in numeric}) == 1 and is_quantity(folded(lower[numeric[0]]))
+    return len(pairs) == len(numeric) > 1 and ((both_recur and is_heading) or has_one_quantity)
 
 
 def _last_heading_row(top: NDArray, data: NDArray, is_numeric_column: NDArray, is_worded_row: NDArray) -> int:

@@ -19,12 +19,14 @@ _PREFIX = (
     r"|(lfq[ .]intensity|intensity|ibaq|abundances?(\W+(normali[sz]ed|scaled)\)?)?|(norm\. )?area|datafile)[ .:]+"
 )
 _SUFFIX = (
-    r"[ .:]((filtered )?peak[ .](area|height)|(maxlfq[ .])?intensity|area|height|\(f\d+\)|(pg|pep|eg|fg)\.\w+)"
-    r"|([._]?aligned(\.sortedbycoord)?\.out|[._]sorted)\.bam"
+    r"[ .:]((filtered )?peak[ .](area|height)|(maxlfq[ .])?intensity|(total[ .])?area|height|\(f\d+\)|(pg|pep|eg|fg)\.\w+)"
+    r"|([._]?aligned(\.sortedbycoord)?\.out|([._](sorted|sort|markdups?|dedup|filtered|aligned))+)\.bam"
 )
 _DECORATION = re.compile(rf"^({_PREFIX})|({_SUFFIX})$")
 # A Proteome Discoverer column ends with its sample's type and factors: 'F12: Sample, ill' or 'F1: 127N, Control'.
 _DISCOVERER = re.compile(r"(f\d+(\W+\d{3}\w{0,2})?)\W+(n/a\W+)?(sample|control)\b.*")
+_SIGN = re.compile(r"\+|-(?!\w)")
+_PATH = re.compile(rf"^/|\\|/.*/|{RAW_EXTENSION.pattern}", re.I)
 # Other columns are no way to join, since numbers such as a run's order would match the sheet's by chance.
 _OTHER_NAME = re.compile(r"spot|folder|title|(data |raw )?file( ?name)?|(client|sample)[\W_]*(name|identifier|id)")
 # These only save time, in the search for the nearest misses.
@@ -67,6 +69,11 @@ def loosest_key(name: str) -> str:
     return loose_key(re.sub(r"(?<!\d) | (?!\d)", "", _end_of_path(name, 1)))
 
 
+def _channel(name: str) -> str:
+    """A reporter ion, for a sheet that names no file."""
+    return re.sub(r"^f\d+\W+(?=\d{3})", "", _bare_path(name))
+
+
 _SPELLINGS: tuple[Callable[[str], str], ...] = (
     str,
     folded,
@@ -74,6 +81,7 @@ _SPELLINGS: tuple[Callable[[str], str], ...] = (
     *(partial(_end_of_path, parts=parts) for parts in (3, 2, 1)),
     loose_key,
     loosest_key,
+    _channel,
 )
 """From the strictest to the loosest."""
 
@@ -167,6 +175,17 @@ def _link_by_any_column(names: Sequence[str], sheet: TextColumns) -> _Link:
     return _Link(best, names, matches[best])
 
 
+def _contradict(name: str, cell: str) -> bool:
+    """Whether two names differ in what a loose spelling drops but is no decoration: '108/23' and '555/23', or signs."""
+    if name == cell:
+        return False
+    signs = [_SIGN.findall(one) for one in (name, cell)]
+    if all(signs) and signs[0] != signs[1]:
+        return True
+    shorter, longer = sorted((_bare_path(one).split("/") for one in (name, cell)), key=len)
+    return shorter[:-1] != longer[-len(shorter) : -1] and not any(map(_PATH.search, (name, cell)))
+
+
 def _matching_rows(names: Sequence[str], cells: Sequence[str]) -> dict[str, list[int]]:
     """Each name's rows, under the strictest spelling that gives it any."""
     found: dict[str, list[int]] = {}
@@ -178,8 +197,8 @@ def _matching_rows(names: Sequence[str], cells: Sequence[str]) -> dict[str, list
         for row, cell in enumerate(cells):
             rows[spelt(cell)].append(row)
         for name in waiting:
-            if spelt(name) in rows:
-                found[name] = rows[spelt(name)]
+            if fitting := [row for row in rows.get(spelt(name), []) if not _contradict(name, cells[row])]:
+                found[name] = fitting
     return found
 
 

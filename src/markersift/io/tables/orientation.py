@@ -8,7 +8,7 @@ import numpy as np
 from markersift.errors import InputError
 from markersift.io.context import ReadContext
 from markersift.io.identities import NUMBERED_FEATURE, peak_headings
-from markersift.io.names import RAW_EXTENSION, SAMPLE_NAME, folded, numbered_column, repeated, shape_of
+from markersift.io.names import RAW_EXTENSION, SAMPLE_NAME, SUBJECT_NAME, folded, numbered_column, repeated, shape_of
 from markersift.io.tables.block import Block
 from markersift.io.tables.cells import Kind
 from markersift.io.tables.grid import mostly_words
@@ -17,6 +17,7 @@ from markersift.io.tables.headings import FEATURE_HEADING, NUMERIC_ANNOTATION
 from markersift.io.tables.joining import loosest_key
 
 _LABEL = re.compile(r"class(es)?|labels?|groups?|condition|phenotype|status|diagnosis|treatment|batch")
+_TITLE = re.compile(r"samples?([\W_]+(info\w*|details|data|metadata|description))?")
 _FEATURE_NAME = re.compile(r"FT?\d+|M\d+T\d+\w*|ENS[A-Z]+\d+|HMDB\d+|[OPQ]\d[A-Z0-9]{3}\d([;-].*)?")
 _TOP_ROWS = 3
 """Labels stand right under the header. Further down, a row called 'group' may be a feature."""
@@ -109,8 +110,8 @@ def _side_by_known_samples(headings: list[str], first_column: list[str], known: 
 def _side_by_surroundings(block: Block) -> str | None:
     """Rows above the header describe samples if their labels say so, and features if the header names samples."""
     for label, cells in block.descriptions.items():
-        # Over a second header, a bare 'Sample' is the title of the columns that name the samples.
-        is_a_title = SAMPLE_NAME.fullmatch(folded(label)) and repeated(cells[block.start :]) and not block.has_corner
+        # 'Sample information' over other spans is the title of the columns that name the samples.
+        is_a_title = _TITLE.fullmatch(folded(label)) and repeated(cells[block.start :]) and not block.has_corner
         if SAMPLE_NAME.search(folded(label)) and not is_a_title:
             return "columns"
     if block.has_corner and any(SAMPLE_NAME.fullmatch(folded(name)) for name in block.headed.names[: block.start]):
@@ -132,7 +133,9 @@ def _side_by_look(headed: HeadedGrid, first_column: list[str], context: ReadCont
         return "columns"
     # One such heading may be a feature's own name, as 'Mass' is among a patient's.
     annotations = sum(bool(NUMERIC_ANNOTATION.fullmatch(name)) for name in first_headings)
-    if annotations > 1 and not any(map(SAMPLE_NAME.fullmatch, first_headings)):
+    if annotations > 1 and not any(
+        SAMPLE_NAME.fullmatch(name) or SUBJECT_NAME.fullmatch(name) for name in first_headings
+    ):
         return "columns"
     if sum(bool(RAW_EXTENSION.search(name)) for name in headings) > len(headings) / 2:
         return "columns"

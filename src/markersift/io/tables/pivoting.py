@@ -31,12 +31,13 @@ def pivot(
     value: int,
     context: ReadContext,
     only: Collection[str] | None = None,
+    withheld: NDArray | None = None,
 ) -> Table:
     """Spread the column `value`, given each row's sample and feature.
 
     A value that is repeated on several rows is one measurement. A sample with other values throughout was measured
     twice, and becomes two. Other columns, or `only` some, become metadata if they are constant within each sample,
-    and annotations if they are within each feature.
+    and annotations if they are within each feature. The rows under the mask `withheld` give a missing value.
     """
     sample_cells = np.array(samples, dtype=object)
     feature_cells = np.array(features, dtype=object)
@@ -52,6 +53,12 @@ def pivot(
     if measured.sides is not None:
         sides = np.zeros(values.shape, dtype=np.int8)
         sides[rows, columns] = measured.sides[:, 0]
+
+    if withheld is not None:
+        cells_withheld = rows[withheld[kept]], columns[withheld[kept]]
+        values[cells_withheld] = np.nan
+        if sides is not None:
+            sides[cells_withheld] = 0
 
     metadata = {}
     annotations = {}

@@ -58,7 +58,8 @@ def table_of_sample_rows(block: Block, context: ReadContext) -> Table:
         else:
             context.note(f"Samples are named by '{titles[identifier]}'.", "identifier", titles[identifier])
 
-    binary = {} if block.has_corner else _binary_columns(descriptions, named, target)
+    in_block = {at: cells for at, cells in descriptions.items() if at >= block.start or not block.has_corner}
+    binary = _binary_columns(in_block, named, None if target is None else descriptions[target])
     if binary:
         listed = examples(titles[position] for position in binary)
         context.note(f"Read as 1 for yes or male, and 0 for no or female: {listed}.", "exclude")
@@ -134,7 +135,9 @@ def _only_counts_rows(cells: list[str]) -> bool:
     return any(all(cell == str(number) for number, cell in enumerate(cells, start)) for start in (0, 1))
 
 
-def _binary_columns(descriptions: dict[int, list[str]], named: list[int], target: int | None) -> dict[int, list[float]]:
+def _binary_columns(
+    descriptions: dict[int, list[str]], named: list[int], target: list[str] | None
+) -> dict[int, list[float]]:
     """The yes-or-no and sex columns as numbers, except any that only spells the target another way."""
     codes = dict.fromkeys(_ONES, 1.0) | dict.fromkeys(_ZEROS, 0.0)
     binary = {}
@@ -143,7 +146,7 @@ def _binary_columns(descriptions: dict[int, list[str]], named: list[int], target
         present = set(words) - NO_LABEL
         if position in named or not present or not present <= codes.keys():
             continue
-        if target is None or not _say_the_same(words, descriptions[target]):
+        if target is None or not _say_the_same(words, target):
             binary[position] = [codes.get(word, np.nan) for word in words]
     return binary
 
