@@ -29,12 +29,10 @@ _EXCEL_HINT = re.compile(r'\W*sep=(.)"?\s*$', re.I)
 
 def read_delimited(source: Source, context: ReadContext) -> Grid:
     """Read delimited text of any usual separator, encoding and line ending."""
-    size = source.size()
-    require_memory(size)
     with open_text(source, context) as lines:
         head = _first_lines(lines)
         separator = context.use("separator") or _separator_of(head, context)
-        require_memory(_memory_for(size, head, separator))
+        require_memory(_memory_for(source.size(), head, separator))
         former_limit = csv.field_size_limit(_LONGEST_FIELD)
         try:
             return grid_of_text(_numbered_rows(chain(head, lines), separator), separator, context)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from io import TextIOWrapper
 
 import chardet
@@ -24,14 +25,13 @@ _GUESSED = {
 Cyrillic and Chinese among these, 'año' and 'Größe' came out garbled."""
 _ADVICE = "such as cp1250 (Central European), cp1251 (Cyrillic), gbk (Chinese) or cp932 (Japanese)"
 _WORD_BEYOND_ASCII = re.compile(rb"[A-Za-z]{0,15}[\x80-\xff][A-Za-z\x80-\xff]{0,15}")
-_BYTES_TO_SEARCH_FOR_A_WORD = 100_000
-"""It only saves time."""
+_BYTES_A_BLOCK = 1 << 16
 
 
 @contextmanager
 def open_text(source: Source, context: ReadContext) -> Iterator[TextIOWrapper]:
     """A stream of a file's text, with every kind of line ending as a newline."""
-    encoding = context.use("encoding") or _guess_encoding(source.content(), context)
+    encoding = context.use("encoding") or _guess_encoding(_telling_bytes(source), context)
     try:
         with TextIOWrapper(source.open(), encoding) as stream:
             yield stream
@@ -39,6 +39,13 @@ def open_text(source: Source, context: ReadContext) -> Iterator[TextIOWrapper]:
         raise InputError(
             f"It is not text in the encoding {encoding}. Give its own with --encoding, {_ADVICE}.", option="encoding"
         ) from None
+
+
+def _telling_bytes(source: Source) -> bytes:
+    """The first block, and any other that is not plain ASCII. The rest would only cost time and memory."""
+    with source.open() as stream:
+        blocks = iter(partial(stream.read, _BYTES_A_BLOCK), b"")
+        return next(blocks, b"") + b"".join(block for block in blocks if not block.isascii())
 
 
 def _guess_encoding(content: bytes, context: ReadContext) -> str:
@@ -53,7 +60,7 @@ def _guess_encoding(content: bytes, context: ReadContext) -> str:
         )
     notice = f"Read the text as {_GUESSED[encoding]}"
     if encoding == "cp1252":  # Nearly any bytes pass for it, so only the user can tell.
-        if word := _WORD_BEYOND_ASCII.search(content, 0, _BYTES_TO_SEARCH_FOR_A_WORD):
+        if word := _WORD_BEYOND_ASCII.search(content):
             notice += f", as in '{word[0].decode(encoding)}'"
         notice += f". If names are garbled, give the file's own encoding, {_ADVICE}"
     context.note(f"{notice}.", "encoding", encoding)

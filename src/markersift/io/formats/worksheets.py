@@ -22,7 +22,7 @@ _XLSX_SHEET_PART = re.compile(r"xl/worksheets/[^/]+\.xml", re.I)
 # Where the library lacks memory it aborts the process, so what it will take is asked for first.
 _BYTES_A_PLACE = 72
 """Full or empty, a place takes 32 bytes in the library, which holds a sheet twice, and 8 in a list."""
-_BYTES_A_VALUE = 100
+_BYTES_A_VALUE = 60
 """The library first gathers the values with their positions, in a list that grows by doubling."""
 _MEMORY_BY_SIZE_OF_OTHER_WORKBOOKS = 12
 """In an .xls or .xlsb file, which is not surveyed, a value takes about 14 bytes."""
