@@ -51,9 +51,25 @@ def test_three_decimals_beside_a_column_of_commas_are_never_thousands(load):
     assert X["weight"].tolist() == [94.564, 153.84, 12.5, 0.75]
 
 
-def test_a_grouped_number_in_one_column_says_nothing_of_three_decimals_in_another(load):
+def test_the_mark_given_does_not_make_thousands_of_a_second_column_of_commas(load):
+    columns = {
+        "a": THREE_DECIMALS,
+        "b": THREE_DECIMALS,
+        "score": COMMAS,
+        "mass": ["94,564", "184,262", "7,100", "9,001"],
+    }
+    with pytest.raises(InputError, match=r"'94,564' .* with one mark"):
+        load(columns, decimal=".")
+
+
+def test_a_grouped_number_in_one_column_does_not_outvote_three_decimals_in_the_rest(load):
     with pytest.raises(InputError, match="--decimal"):
-        load({"a": [*THREE_DECIMALS[:3], "0"], "b": ["1.200,5", "3,5", "7,25", "8"]})
+        load({"a": [*THREE_DECIMALS[:3], "0"], "b": THREE_DECIMALS, "weight": ["1.200,5", "3,5", "7,25", "8"]})
+
+
+def test_a_table_that_plainly_groups_thousands_does_so_throughout(load):
+    X = load({"a": ["1.200,5", "3,5", "7,25", "8"], "b": COMMAS, "cells": ["8.309", "12.000", "45.120", "9.001"]})
+    assert X["cells"].tolist() == [8309, 12_000, 45_120, 9001]
 
 
 def test_each_feature_may_show_its_own_mark(load):

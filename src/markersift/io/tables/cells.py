@@ -64,6 +64,8 @@ class Style(NamedTuple):
     decimal : str
     groups_thousands : bool
         Whether a lone other mark before three digits may group thousands, as far as the first rows show.
+    shows_thousands : bool
+        Whether a cell such as 1,200.5 proves that some thousands are grouped.
     separator : str
         Empty where the table is not text.
     is_given : bool
@@ -72,6 +74,7 @@ class Style(NamedTuple):
 
     decimal: str = "."
     groups_thousands: bool = False
+    shows_thousands: bool = False
     separator: str = ""
     is_given: bool = False
 
@@ -124,7 +127,8 @@ def sniff_style(cells: Iterable[str], separator: str, decimal: str | None) -> St
     mark = "," if votes[","] > votes["."] or separator_suggests_comma else "."
     has_evidence = votes[mark] > 0 or separator == _USUAL_SEPARATOR[mark]
     is_uncontested = has_evidence and not votes[_OTHER_MARK[mark]]
-    return Style(mark, groups_thousands=mark in seen_with_thousands or is_uncontested, separator=separator)
+    shows_thousands = mark in seen_with_thousands
+    return Style(mark, shows_thousands or is_uncontested, shows_thousands, separator)
 
 
 def parse(text: str, style: Style) -> tuple[float, Kind]:

@@ -41,13 +41,16 @@ def settle_marks(
     with_other_mark = has_other_mark.sum(axis, keepdims=True)
     follows_other_mark = with_other_mark > has_own_mark.sum(axis, keepdims=True)
     numbers[is_doubtful & follows_other_mark] /= _THOUSAND
-    if style.is_given:
-        return
 
     is_ambiguous = is_doubtful & ~follows_other_mark
-    if is_ambiguous.any() and _groups_thousands(is_ambiguous, is_regular, style):
-        is_ambiguous &= with_other_mark > 0
-    is_ambiguous |= _may_be_thousands(is_regular & follows_other_mark, style, row_text)
+    if style.is_given:
+        # The user's mark decides, unless whole columns have the other and this one shows no sign of the user's.
+        has_both_marks = (follows_other_mark & (with_other_mark > 1)).any()
+        is_ambiguous &= has_both_marks & ~is_regular.any(axis, keepdims=True)
+    else:
+        if is_ambiguous.any() and _groups_thousands(is_ambiguous, is_regular, style):
+            is_ambiguous &= with_other_mark > 0
+        is_ambiguous |= _may_be_thousands(is_regular & follows_other_mark, style, row_text)
     kinds[is_ambiguous] = Kind.AMBIGUOUS
     is_ambiguous[0] = False  # On either reading, rising values show that a first row is an axis such as m/z.
     numbers[is_ambiguous] = np.nan
@@ -63,6 +66,8 @@ def _groups_thousands(is_doubtful: NDArray, is_regular: NDArray, style: Style) -
     if not style.groups_thousands:
         return False
     if style.separator == "," and style.decimal == ".":  # Spreadsheets with decimal commas never separate by commas.
+        return True
+    if style.shows_thousands and is_doubtful.sum() <= is_regular.sum():  # One pasted column must not outvote the rest.
         return True
     is_among_other_sizes = is_doubtful.copy()
     for axis in 0, 1:

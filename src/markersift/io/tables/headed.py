@@ -111,6 +111,11 @@ def measurements(body: Grid, features: list[str], context: ReadContext) -> Measu
         row, column = np.unravel_index(np.argmax(kinds == kind), kinds.shape)
         return body.where(int(row), int(column))
 
+    if count(Kind.AMBIGUOUS) and context.options.decimal:
+        raise InputError(
+            f"{first(Kind.AMBIGUOUS)} could have a decimal or a thousands mark, since the table has decimals of both "
+            "kinds. --decimal cannot settle that, so write them all with one mark."
+        )
     if count(Kind.AMBIGUOUS):
         raise InputError(
             f"{first(Kind.AMBIGUOUS)} could have a decimal or a thousands mark. Give --decimal . or --decimal , "
