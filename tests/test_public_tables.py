@@ -216,7 +216,7 @@ def mwtab(path):
 
 def olink_wide(path):
     frame = pd.read_excel(path, header=3, index_col=0).iloc[3:163]
-    return frame.reset_index(drop=True)
+    return frame[~frame.index.str.startswith("CONTROL")]
 
 
 def progenesis(path):

@@ -83,6 +83,23 @@ EXPORTS = {
         "P1,AK,y3,light,b,200\nP1,AK,y4,light,b,100\nP1,AK,y3,heavy,b,9\nP2,DK,y3,light,b,7\nP2,DK,y4,light,b,#N/A\n",
         ["AK", "DK"],
     ),
+    "skyline without labels": (
+        "Peptide,Replicate,Precursor Mz,Precursor Charge,Fragment Ion,Area\nAK,a,500,2,y3,100\nAK,a,504,2,y3,9\n"
+        "DK,a,600,2,y3,200\nAK,b,500,2,y3,300\nAK,b,504,2,y3,9\nDK,b,600,2,y3,0\n",
+        ["AK", "DK"],
+    ),
+    "skyline pivot": (
+        "Peptide,Protein,Fragment Ion,a Area,a Total Area,a Background,b Area,b Total Area,b Background\n"
+        "AK,P1,y3,60,100,1,200,300,1\nAK,P1,y4,40,100,1,100,300,1\nDK,P2,y3,200,200,1,#N/A,#N/A,1\n",
+        ["AK", "DK"],
+    ),
+    "proteome-discoverer with peptides": (
+        "Checked|Accession|Coverage|Abundance a|Abundance b\nFALSE|P1|40|100|300\n"
+        "|Checked|Sequence|Abundance a|Abundance b\n"
+        "|FALSE|AK|7|7\nFALSE|P2|30|200|\n",
+        ["P1", "P2"],
+    ),
+    "perseus without types": ("a|b|N: Score|T: Protein IDs\n100|300|50|P1\n200|NaN|60|P2\n", ["P1", "P2"]),
     "somascan": (
         "^HEADER\n!Version|1.2\n^TABLE_BEGIN\n|||SeqId|10-1|11-2|12-3\n|||EntrezGeneID|7157|213|\n"
         "|||Type|Protein|Protein|Hybridization Control Elution\nSlideId|SampleId|SampleType||||\n"
@@ -349,6 +366,42 @@ def test_an_export_with_doubtful_decimal_marks_asks_for_the_mark(write):
 def test_an_export_in_sections_may_have_a_title_above_it(write, tool):
     content = EXPORTS[tool][0]
     pd.testing.assert_frame_equal(read(write(f"From the core facility\n\n{content}")).X, read(write(content)).X)
+
+
+@pytest.mark.parametrize(("name", "cell"), [("108/23", "555/23"), ("P1/A", "P2/A"), ("P8 CD4+", "P8 CD4-")])
+def test_names_that_differ_in_more_than_decoration_are_not_joined(write, name, cell):
+    sheet = write(f"sample|status\nother|well\n{cell}|ill\n", "sheet.tsv")
+    assert read(write(f"sample|p\n{name}|1\nother|2\n"), samples=sheet).metadata["status"].tolist() == ["", "well"]
+
+
+def test_a_sheets_encoding_is_stated_and_can_be_set(write, tmp_path):
+    (tmp_path / "sheet.csv").write_bytes("sample,status\na,больной\nb,здоровый\n".encode("cp1251"))
+    data = pd.DataFrame({"sample": ["a", "b"], "p": [1, 2]})
+    notices = read(data, samples=tmp_path / "sheet.csv").notices
+    assert any("In sheet.csv: Read the text as Windows-1252" in notice for notice in notices)
+    cohort = read(data, samples=tmp_path / "sheet.csv", encoding="cp1251")
+    assert cohort.metadata["status"].tolist() == ["больной", "здоровый"]
+
+
+def test_a_second_channels_characteristic_does_not_replace_the_first(write):
+    series = EXPORTS["geo"][0].replace(
+        "!series_m", '!Sample_characteristics_ch2|"stage: pool"|"stage: pool"\n!series_m', 1
+    )
+    assert read(write(series)).metadata["stage"].tolist() == ["early", "late"]
+
+
+def test_an_olink_assay_with_a_warning_on_one_plate_is_missing_there(write):
+    rows = "a;1;O1;IL6;WARN;1\na;1;O2;TNF;PASS;2\na;2;O1;IL6;PASS;3\na;2;O2;TNF;PASS;4\n"
+    np.testing.assert_array_equal(
+        read(write(f"SampleID;PlateID;OlinkID;Assay;AssayQC;NPX\n{rows}")).X, [[NAN, 2], [3, 4]]
+    )
+
+
+def test_olinks_wide_export_has_controls_by_their_names(write):
+    controls = "CONTROL_SAMPLE_1|1|1||\nNEG_CTRL|2|2||\nIPC 1|3|3||\nMaxLOD|4|4||\nLOD|"
+    cohort = read(write(EXPORTS["olink-wide"][0].replace("LOD|", controls)))
+    assert list(cohort.X.index) == ["a", "b"]
+    assert cohort.references.roles.to_dict() == {"CONTROL_SAMPLE_1": "qc", "NEG_CTRL": "blank"}
 
 
 def test_annotations_and_another_quantity(write):

@@ -47,6 +47,10 @@ LAYOUTS = {
         + "".join(f"{first},{row}\n" for first, row in zip(["", "", "H3"], FEATURE_ROWS.split(), strict=True))
     ),
     "two headers": tiered("RT,Area"),
+    "two headers and one quantity": (
+        "Sample,,urea Results,iron Results,zinc Results\nName,status,Area,Area,Area\n"
+        + "".join(f"s{n},{STATUS[n - 1]},{','.join(map(str, row))}\n" for n, row in enumerate(VALUES, 1))
+    ),
     "long": long(),
 }
 
@@ -96,9 +100,77 @@ def test_two_headers_that_name_no_quantity_are_joined(write):
 
 
 def test_a_long_table_with_no_clear_value_asks_for_one(write):
+    data = write(long("Signal").replace("RT", "Noise"))
     with pytest.raises(InputError, match=r"'Acquired' repeats throughout.*--long"):
-        read(write(long("Signal")))
-    np.testing.assert_array_equal(read(write(long("Signal")), quantity="Signal").X, VALUES)
+        read(data)
+    np.testing.assert_array_equal(read(data, quantity="Signal").X, VALUES)
+
+
+@pytest.mark.parametrize(
+    "headings", ["patient,analyte,value,p value", "ID,variable,count,padj", "sample,name,CT,Ct SD"]
+)
+def test_a_long_table_is_known_by_its_shape(write, headings):
+    rows = [
+        f"s{n},{name},{value},0.0{n}" for n, row in enumerate(VALUES, 1) for name, value in zip(NAMES, row, strict=True)
+    ]
+    np.testing.assert_array_equal(read(write("\n".join([headings, *rows]))).X, VALUES)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "ID,Run,Assay,Hb concentration,IL6,CRP\nP1,R1,ELISA,{0}\nP2,R1,Luminex,{1}\nP3,R2,ELISA,{2}\nP4,R2,Luminex,{3}",
+        "sample,target,protein conc,IL6,CRP\nP1,ill,{0}\nP1,ill,{1}\nP2,well,{2}\nP2,well,{3}",
+        "patient,mass,RT,CRP\nP1,{0}\nP2,{1}\nP3,{2}\nP4,{3}",
+        "sample,Accession,Abundance Vibrio,b,c\nP1,SRR1,{0}\nP2,SRR2,{1}\nP3,SRR3,{2}\nP4,SRR4,{3}",
+        "patient,sample,group,a,b,c\n,,ill,{0}\nP2,S2,well,{1}\nP3,S3,ill,{2}\nP4,S4,well,{3}",
+        "Sample information,,Lipids,,Others\nID,group,a,b,c\nP1,ill,{0}\nP2,ill,{1}\nP3,well,{2}\nP4,well,{3}",
+    ],
+    ids=lambda content: content[:20],
+)
+def test_a_wide_table_that_only_resembles_another_layout_stays_as_it_is(write, content):
+    np.testing.assert_array_equal(read(write(content.format(*(",".join(map(str, row)) for row in VALUES)))).X, VALUES)
+
+
+def test_measurements_that_recur_at_each_visit_are_all_kept(write):
+    rows = "".join(f"P{n},{n}.1,{n}.2,{n}.3,{n}.4\n" for n in range(1, 5))
+    cohort = read(write(f",Baseline,,Week 4,\nID,height,platelet count,height,platelet count\n{rows}"))
+    assert list(cohort.X) == ["Baseline height", "Baseline platelet count", "Week 4 height", "Week 4 platelet count"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "labels"),
+    [
+        ("a,,,b,,,", "a,a,a,b,b,b,"),
+        ("a,b,,,c,,", "a,b,b,b,c,c,"),
+        ("a,,b,,a,,", "a,,b,,a,,"),
+        ("a,,,a,,b,", "a,,,a,,b,"),
+        ("a,a,,b,b,,", "a,a,,b,b,,"),
+    ],
+)
+def test_a_label_covers_the_cells_after_it_only_where_they_are_not_gaps(write, cells, labels):
+    rows = "".join(f"{name},1.5,2.5,3.5,4.5,5.5,6.5,7.5\n" for name in NAMES)
+    cohort = read(write(f"diet,{cells}\nmetabolite,s1,s2,s3,s4,s5,s6,QC1\n{rows}"), set_aside=["diet"])
+    assert ",".join(cohort.metadata["diet"]) == labels
+
+
+@pytest.mark.parametrize(
+    "headings", ["GeneID,AveExpr,t,B", "baseMean,lfcSE,stat,padj", "Precursor m/z,Q1,Q3,ppm", "Mean,SD,CV (%),VIP"]
+)
+def test_results_and_annotations_after_the_samples_are_not_samples(write, headings):
+    rows = "".join(f"{row},1.5,2.5,3.5,4.5\n" for row in FEATURE_ROWS.split())
+    np.testing.assert_array_equal(read(write(f"{HEADER.strip()},{headings}\n{rows}")).X, VALUES)
+
+
+def test_a_numbered_feature_keeps_its_number_beside_a_sparse_column_of_names(write):
+    rows = "1,urea,10.5,11.5\n2,,20.5,21.5\n3,,30.5,31.5\n"
+    assert list(read(write(f"Feature,Annotation,s1,s2\n{rows}")).X) == ["1", "2", "3"]
+
+
+def test_a_table_for_each_compound_is_refused(write):
+    table = "Compound: {}\nName,Type,RT,Area\ns1,Analyte,2.1,10.5\ns2,Analyte,2.2,11.5\n"
+    with pytest.raises(InputError, match="stacks several tables of the same samples"):
+        read(write("".join(map(table.format, NAMES))))
 
 
 @pytest.mark.parametrize("labels", [["S", "S", "M", "M"], ["m", "m", "s", "s"]])

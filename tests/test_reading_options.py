@@ -90,7 +90,13 @@ def test_an_error_carries_its_option_and_the_choices(folder, name, options, opti
 def test_the_values_in_the_notices_repeat_the_reading(folder):
     cohort = read(folder / "table.csv")
     guesses = {notice.option: notice.value for notice in cohort.notices if notice.option}
-    assert guesses == {"separator": "comma", "header": 1, "samples_in": "rows", "identifier": "sample"}
+    assert guesses == {
+        "encoding": "ascii",
+        "separator": "comma",
+        "header": 1,
+        "samples_in": "rows",
+        "identifier": "sample",
+    }
     pd.testing.assert_frame_equal(read(folder / "table.csv", **guesses).X, cohort.X)
 
 

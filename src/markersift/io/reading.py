@@ -14,7 +14,7 @@ from markersift.io.context import ReadContext
 from markersift.io.exports.recognition import read_export
 from markersift.io.exports.unsupported import refuse_other_formats
 from markersift.io.exports.workbooks import known_sheets
-from markersift.io.failures import naming_file
+from markersift.io.failures import naming_file, naming_memory
 from markersift.io.formats.arrays import read_arrays
 from markersift.io.formats.frames import read_frame
 from markersift.io.formats.grids import is_workbook, read_grid
@@ -90,8 +90,15 @@ def read_cohort(
     sources = [path_or_frame(one) for one in (source if isinstance(source, list | tuple) else [source])]
     if not sources:
         raise InputError("Give a file's path or a DataFrame.")
-    context = ReadContext(options, expected)
+    with naming_memory("the data"):
+        return _cohort_from(sources, ReadContext(options, expected))
+
+
+def _cohort_from(sources: list[Path | pd.DataFrame], context: ReadContext) -> Cohort:
+    options, expected = context.options, context.expected
     sheets = read_sample_sheets(options)
+    if sheets or options.annotations is not None:
+        context.use("encoding")
     if len(sources) > 1 or (expected is not None and expected.provenance.parts):
         table = _read_several(sources, sheets, context)
     else:

@@ -13,6 +13,7 @@ from markersift.io.annotations import FEATURE_NAMES
 from markersift.io.context import ReadContext
 from markersift.io.exports.workbooks import Sheets
 from markersift.io.failures import naming_file
+from markersift.io.formats.encodings import DOUBTFUL_ENCODING
 from markersift.io.formats.frames import read_frame
 from markersift.io.formats.grids import read_grid
 from markersift.io.formats.sources import Source, open_source
@@ -30,10 +31,14 @@ _TABLE_OF_MEASUREMENTS = 100
 
 
 class SideTable(NamedTuple):
-    """A table as text. Errors call it by its whole `path`, and notices by its shorter `name`."""
+    """A table as text. Errors call it by its whole `path`, and notices by its shorter `name`.
+
+    `doubts` are the notices of its reading that the user should see.
+    """
 
     path: str
     columns: TextColumns
+    doubts: Sequence[str] = ()
 
     @property
     def name(self) -> str:
@@ -44,16 +49,21 @@ def _read_side_table(
     source: "PathOrFrame | Source", path: str, options: ReadOptions, sheet: str | None = None
 ) -> SideTable:
     # The options on layout were given for the data. Only the names of columns help here.
-    context = ReadContext(
-        ReadOptions(target=options.target, groups=options.groups, set_aside=options.set_aside, sheet=sheet)
-    )
+    named = ReadOptions(target=options.target, groups=options.groups, set_aside=options.set_aside)
+    context = ReadContext(replace(named, sheet=sheet, encoding=options.encoding))
     with naming_file(path):
         if isinstance(source, pd.DataFrame):
             grid = read_frame(source, context)
         else:
             grid = read_grid(source if isinstance(source, Source) else open_source(Path(source)), context)
         headed = split_at_header(grid, context)
-    return SideTable(path, {name: headed.text(position) for position, name in enumerate(unique(headed.names))})
+    columns = {name: headed.text(position) for position, name in enumerate(unique(headed.names))}
+    return SideTable(path, columns, [notice.text for notice in context.notices if notice.value == DOUBTFUL_ENCODING])
+
+
+def _note_doubts(side: SideTable, context: ReadContext) -> None:
+    for doubt in side.doubts:
+        context.note(f"In {side.name}: {doubt}", "encoding")
 
 
 def _path_of(source: PathOrFrame, role: str) -> str:
@@ -91,6 +101,7 @@ def possible_sample_names(sheets: Sequence[SideTable]) -> set[str]:
 
 def with_sample_sheet(table: Table, sheet: SideTable, context: ReadContext) -> Table:
     """Add a sheet's columns. A later sheet fills in and overrides, so two cohorts' sheets can be given together."""
+    _note_doubts(sheet, context)
     with naming_file(sheet.path):
         may_be_samples = table.features if table.format in (None, "table") else ()
         joined = join(table.samples, table.metadata, sheet.columns, sheet.name, context, may_be_samples)
@@ -108,7 +119,10 @@ def with_sample_sheet(table: Table, sheet: SideTable, context: ReadContext) -> T
 
 def with_annotations(table: Table, source: PathOrFrame, context: ReadContext, sheet: str | None = None) -> Table:
     """Add the columns of a table with a row a feature, through whichever column names the most features."""
-    side = _read_side_table(source, _path_of(source, "the table of annotations"), ReadOptions(), sheet)
+    side = _read_side_table(
+        source, _path_of(source, "the table of annotations"), ReadOptions(encoding=context.options.encoding), sheet
+    )
+    _note_doubts(side, context)
     frame = pd.DataFrame(side.columns)
     key = max(frame, key=lambda name: frame[name].isin(table.features).sum())
     matched = int(pd.Index(table.features).isin(frame[key]).sum())

@@ -51,7 +51,8 @@ def methods_section(study: Ranking) -> dict[str, str]:
 def _data(study: Ranking) -> Iterator[str]:
     samples = counted(len(study.prepared), "sample")
     subjects = counted(study.settings["subjects"], "subject")
-    quantity = f" ({study.settings['quantity']})" if study.settings["quantity"] else ""
+    polarity = "" if study.bin_ppm is None else " ions"
+    quantity = f" ({study.settings['quantity']}{polarity})" if study.settings["quantity"] else ""
     yield f"We analysed {samples} from {subjects}, with {counted(len(study.markers), 'feature')}{quantity}."
     yield f"The outcome was {next(iter(study.outcome.describe(study.target).values()))}."
     if study.bin_ppm is not None:

@@ -12,6 +12,8 @@ from markersift.errors import InputError
 from markersift.io.context import ReadContext
 from markersift.io.formats.sources import Source
 
+DOUBTFUL_ENCODING = "cp1252"
+"""Nearly any bytes pass for it, so only the user can tell whether it is right."""
 _GUESSED = {
     "ascii": "ASCII",
     "utf-8": "UTF-8",
@@ -59,7 +61,7 @@ def _guess_encoding(content: bytes, context: ReadContext) -> str:
             option="encoding",
         )
     notice = f"Read the text as {_GUESSED[encoding]}"
-    if encoding == "cp1252":  # Nearly any bytes pass for it, so only the user can tell.
+    if encoding == DOUBTFUL_ENCODING:
         if word := _WORD_BEYOND_ASCII.search(content):
             notice += f", as in '{word[0].decode(encoding)}'"
         notice += f". If names are garbled, give the file's own encoding, {_ADVICE}"

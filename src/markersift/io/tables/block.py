@@ -116,7 +116,7 @@ def _described(
     start = int(over_block[0])
     label = int(filled[filled < start].max(initial=-1))
     cells = HeadedGrid([""], row.transposed(), row).text(0)
-    is_named = label >= 0 and find(cells[label], context.options.named_columns) is not None
+    is_named = label >= 0 and folded(cells[label]) in map(folded, context.options.named_columns)
     cells[:start] = [""] * start
     block = np.flatnonzero(is_measured)
     block = block[block >= start]
@@ -243,4 +243,6 @@ def find_block(headed: HeadedGrid, context: ReadContext) -> Block:
     block = _surroundings(headed, context)
     if not block.descriptions or _variety(block.headed.names[block.start :]) > _LEAST_VARIETY:
         return block
+    if all(is_quantity(folded(name)) for name in set(block.headed.names[block.start :])):
+        return _with_one_header(block, context)
     return _named_by_a_description(block) or _with_one_header(block, context)

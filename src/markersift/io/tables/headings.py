@@ -31,6 +31,7 @@ NUMERIC_DESCRIPTION = re.compile(f"{NUMERIC_ANNOTATION.pattern}|{_PLACE}|{_EVIDE
 """Numbers that are no sample's, in a table that has a column for each sample."""
 
 _LIMMA = {"t", "b", "f"}
+_QUADRUPOLES = {"q1", "q3"}
 
 _QUANTITIES = tuple(
     re.compile(rf"(?!(exp|actual|nominal|std)(ected)?\b){words}")  # Those are what a standard was made up to be.
@@ -54,7 +55,10 @@ _UNIT_IN_BRACKETS = re.compile(r"[\[(].*?[\])]")
 
 def describing_columns(headings: list[str]) -> set[int]:
     """Of a table with a column for each sample, the positions of the folded headings that are no sample's."""
-    initials = _LIMMA if "aveexpr" in headings else set()  # Elsewhere a sample may well be called B.
+    # Elsewhere a sample may well be called B, or Q1.
+    initials = set(_LIMMA) if "aveexpr" in headings else set()
+    if _QUADRUPOLES.issubset(headings) and "q2" not in headings:
+        initials |= _QUADRUPOLES
     return {at for at, heading in enumerate(headings) if heading in initials or NUMERIC_DESCRIPTION.fullmatch(heading)}
 
 

@@ -19,7 +19,8 @@ _PREFIX = (
     r"|(lfq[ .]intensity|intensity|ibaq|abundances?(\W+(normali[sz]ed|scaled)\)?)?|(norm\. )?area|datafile)[ .:]+"
 )
 _SUFFIX = (
-    r"[ .:]((filtered )?peak[ .](area|height)|(maxlfq[ .])?intensity|(total[ .])?area|height|\(f\d+\)|(pg|pep|eg|fg)\.\w+)"
+    r"[ .:]((filtered )?peak[ .](area|height)|(maxlfq[ .])?intensity|(total[ .])?area|height"
+    r"|\(f\d+\)|(pg|pep|eg|fg)\.\w+)"
     r"|([._]?aligned(\.sortedbycoord)?\.out|([._](sorted|sort|markdups?|dedup|filtered|aligned))+)\.bam"
 )
 _DECORATION = re.compile(rf"^({_PREFIX})|({_SUFFIX})$")

@@ -111,7 +111,8 @@ def _side_by_surroundings(block: Block) -> str | None:
     """Rows above the header describe samples if their labels say so, and features if the header names samples."""
     for label, cells in block.descriptions.items():
         # 'Sample information' over other spans is the title of the columns that name the samples.
-        is_a_title = _TITLE.fullmatch(folded(label)) and repeated(cells[block.start :]) and not block.has_corner
+        names_each = all(cells[block.start :]) and not repeated(cells[block.start :])
+        is_a_title = _TITLE.fullmatch(folded(label)) and not (names_each or block.has_corner)
         if SAMPLE_NAME.search(folded(label)) and not is_a_title:
             return "columns"
     if block.has_corner and any(SAMPLE_NAME.fullmatch(folded(name)) for name in block.headed.names[: block.start]):
