@@ -17,9 +17,11 @@ _TEMPLATE = r"{}[ .:)]+(?!Ratios?\b|Counts?\b|\(?Grouped)(.+)"
 def read_table(headed: HeadedGrid, context: ReadContext) -> Table | None:
     """Features are named by accession. Only master proteins of high confidence stay, without contaminants."""
     accession = column(headed, "Accession")
+    if accession is None:
+        return None
     has_numbered_files = fits(headed.names, r"(Abundance|Area).*\WF\d+\W.+").any()
     has_own_names = fits(headed.names, r"Abundances?\W.+").any() and fits(headed.names, _OWN_COLUMNS).any()
-    if accession is None or not (has_numbered_files or has_own_names):
+    if not (has_numbered_files or has_own_names):
         return None
     if headed.names[0] == "Checked":  # In a workbook, a protein's peptides may be indented under it.
         headed = without_rows(headed, fits(headed.body.column(0), ""), "row", "indented under a protein", context)
