@@ -6,6 +6,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from pages import answer
 from scipy import stats
 from sklearn.feature_selection import SelectKBest
 
@@ -14,7 +15,6 @@ from markersift.adjustment import fixed_terms, within_subjects
 from markersift.datasets import DESIGNS, make_design
 from markersift.design import Design
 from markersift.outcomes import outcome_of
-from markersift.report.wording import answer
 
 QUICK = {"folds": 3, "repeats": 1, "n_jobs": 1}
 QUICKLY = ("--folds", 3, "--repeats", 1, "--jobs", 1)
@@ -85,7 +85,7 @@ def test_a_batch_artefact_scores_at_chance_even_where_it_is_forced_into_the_pane
     chance = within.outcome.chance
     assert pooled.score.value > chance + 0.15
     assert max(within.score.value, *(other.score.value for other in within.baselines.values())) < chance + 0.1
-    assert "compared within each 'batch'" in answer(within)[1]
+    assert "compared within each 'batch'" in answer(within)["Prediction"]
 
 
 def test_a_model_predicts_a_batch_that_it_never_saw_and_is_calibrated_on_average():
@@ -204,9 +204,9 @@ def test_a_batch_that_is_the_outcome_gives_no_result():
 def test_the_answer_says_what_the_markers_add_to_age_or_that_age_was_ignored():
     cohort = read(make_design("age", 0, 1).table, target="outcome")
     adjusted = answer(run_study(cohort, covariates=["age"], fdr=0.01, **QUICK))
-    assert "beyond age" in adjusted[0]
-    assert "The markers add nothing that can be measured to age alone" in adjusted[1]
-    assert "goes with age, which this result is not adjusted for" in answer(run_study(cohort, select=1, **QUICK))[1]
+    assert "beyond age" in adjusted["Panel"]
+    assert "The markers add nothing that can be measured to age alone" in adjusted["Prediction"]
+    assert "goes with age, which this result is not adjusted for" in answer(run_study(cohort, select=1, **QUICK))["Prediction"]
 
 
 def test_each_site_is_held_out_in_turn_and_no_subject_crosses(command, tmp_path):

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from pages import answer
 from scipy.special import expit, logit
 from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -18,7 +19,6 @@ from markersift.methods.panel.ridge import ridge_path
 from markersift.network.runtime import computing
 from markersift.outcomes import outcome_of
 from markersift.preprocess.dataset import Dataset
-from markersift.report.wording import answer
 from markersift.study.baselines.classes import logistic_path
 from markersift.study.procedure.fitting import Procedure
 from markersift.study.procedure.selection import Method
@@ -166,7 +166,7 @@ def test_a_signature_without_a_discovery_is_a_result():
     X, y = shifted(120, 150, 0.25, 3)
     study = run_study(Cohort(frame(X), y), fdr=1e-4, **QUICK)
     assert (study.discoveries, len(study.selected) > 20, study.score.low > 0.5) == ([], True, True)
-    assert "No single feature is a discovery" in answer(study)[0]
+    assert "None of them is a discovery" in answer(study)["Panel"]
     assert study.all_features.value > study.by_size["value"][1]
     assert study.by_size["cost"][1] == pytest.approx(study.all_features.value - study.by_size["value"][1])
     assert study.markers["feature"][study.markers["selected"]].tolist() == study.selected

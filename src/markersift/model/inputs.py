@@ -199,7 +199,8 @@ class Inputs:
         identity = self.provenance.identities.get(name, {})
         if "mz" in identity:
             return f"{name} ({Ion.of(identity)})"
-        return f"{name} ({identity['olink_id']})" if "olink_id" in identity else name
+        olink_id = str(identity.get("olink_id", ""))
+        return name if olink_id in name else f"{name} ({olink_id})"
 
     def explain(self, problems: Mapping[str, Problem], settings: PredictSettings) -> InputError:
         """The error for features that were not found. It names those that share the first one's problem."""

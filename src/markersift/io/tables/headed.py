@@ -114,7 +114,8 @@ def measurements(body: Grid, features: list[str], context: ReadContext) -> Measu
     if count(Kind.AMBIGUOUS) and context.options.decimal:
         raise InputError(
             f"{first(Kind.AMBIGUOUS)} could have a decimal or a thousands mark, since the table has decimals of both "
-            "kinds. --decimal cannot settle that, so write them all with one mark."
+            "kinds. --decimal cannot settle that, so write them all with one mark.",
+            option="decimal",
         )
     if count(Kind.AMBIGUOUS):
         raise InputError(
