@@ -3,6 +3,7 @@
 import sys
 from dataclasses import dataclass
 
+from markersift.app.settings import AppSettings
 from markersift.audit.settings import DesignSettings
 from markersift.cli.parsing import Command, Given, Section
 from markersift.cli.printing import notify, print_answer, print_table
@@ -13,18 +14,7 @@ from markersift.progress import progress_bar
 from markersift.study.recipe import DIFFERENCE_RATE
 from markersift.study.settings import RankSettings, StudySettings
 from markersift.workflows.settings import Output, ReportOutput, ValidationFiles
-
-_PRINTED_COLUMNS = [
-    "rank",
-    "feature",
-    "gene",
-    "selected",
-    "q_value",
-    "log2_fold_change",
-    "q_alone",
-    "direction",
-    "acts_with",
-]
+from markersift.workflows.showing import MARKER_COLUMNS
 
 
 @dataclass(frozen=True)
@@ -33,6 +23,13 @@ class _Printing:
 
     def __post_init__(self) -> None:
         check_options(self)
+
+
+def app(given: Given) -> None:
+    """Open a page in the browser that does the whole job. The data stays on this computer."""
+    from markersift.app.server import serve
+
+    serve(given.record(AppSettings))
 
 
 def demo(given: Given) -> None:
@@ -65,7 +62,7 @@ def rank(given: Given) -> None:
         given.data(), given.record(ReadOptions), given.record(RankSettings), given.record(ReportOutput), notify
     )
     selected = len(ranking.selected)
-    print_table(ranking.markers.filter(_PRINTED_COLUMNS).head(max(top, selected)))
+    print_table(ranking.markers.filter(MARKER_COLUMNS).head(max(top, selected)))
     doubt = "" if selected or ranking.differing else " The ranking may be chance."
     print(f"\n{selected:,} of {len(ranking.markers):,} features selected.{doubt}")
     print(f"Tested one at a time, {len(ranking.differing):,} differ at q ≤ {DIFFERENCE_RATE}.")
@@ -111,6 +108,7 @@ def predict(given: Given) -> None:
 _READING = Section("reading the data", ReadOptions)
 _RESULTS = Section("results", ReportOutput)
 COMMANDS = {
+    "app": Command(app, [], [Section("the page", AppSettings)]),
     "demo": Command(demo, [], [_RESULTS, Section("computing", RankSettings, only=["n_jobs"])]),
     "inspect": Command(inspect, ["data"], [_READING, Section("the design", DesignSettings)]),
     "rank": Command(

@@ -1,5 +1,6 @@
 """From the words of a command line to the records of options that they fill."""
 
+import csv
 from argparse import SUPPRESS, ArgumentParser
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -115,6 +116,7 @@ def parse(commands: dict[str, Command], arguments: list[str]) -> tuple[Command, 
     _recover_paths(values, command.paths, arguments)
     if lacking := [name.upper() for name in command.paths if name not in values]:
         parsers[values["command"]].error(f"the following arguments are required: {', '.join(lacking)}")
-    if "covariates" in values:  # Models are often written "age,sex".
-        values["covariates"] = [name.strip() for names in values["covariates"] for name in names.split(",")]
+    if "covariates" in values:  # Models are often written "age,sex". A name with a comma goes in quotation marks.
+        lists = (next(csv.reader([names])) for names in values["covariates"])
+        values["covariates"] = [name.strip() for names in lists for name in names]
     return command, Given(values)

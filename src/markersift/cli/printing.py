@@ -4,6 +4,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from markersift.notices import Finding
+from markersift.workflows.showing import cells_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,18 +22,11 @@ def print_answer(saved: "Saved") -> None:
     print("", *saved.answer, "", f"The report is {saved.report}", sep="\n")
 
 
-def _cells(column: "pd.Series") -> list[str]:
-    if column.dtype == bool:
-        return ["yes" if value else "" for value in column]
-    cells = column.map(lambda value: f"{value:.3g}" if isinstance(value, float) else str(value), na_action="ignore")
-    return cells.astype(object).where(column.notna(), "").tolist()
-
-
 def print_table(table: "pd.DataFrame") -> None:
     """Print aligned columns, with no name cut short. Empty columns are left out."""
     columns = []
     for name, column in table.items():
-        cells = _cells(column)
+        cells = cells_of(column)
         if any(cells):
             width = max(map(len, [name, *cells]))
             justify = str.rjust if column.dtype.kind in "if" else str.ljust

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from markersift.audit.auditing import audit_cohort
 from markersift.audit.settings import DesignSettings
 from markersift.errors import InputError
+from markersift.io.cohort import Cohort
 from markersift.io.description import describe
 from markersift.io.options import ReadOptions
 from markersift.notices import Finding
@@ -15,16 +16,21 @@ from markersift.workflows.cohorts import read_training, with_task_settled
 
 
 class Inspection(NamedTuple):
-    """The cohort by heading, every guess, and the audit's findings."""
+    """The cohort by heading, every guess, and the audit's findings. `obstacle` is what would stop a study."""
 
     description: dict[str, str]
     notices: list[str]
     findings: list[Finding]
+    obstacle: InputError | None = None
 
 
 def inspect_data(data: list[Path], options: ReadOptions, settings: DesignSettings) -> Inspection:
     """Read and audit a cohort. What would stop a study is a finding here, so that the rest can still be seen."""
-    cohort = read_training(data, options, settings)
+    return inspect_cohort(read_training(data, options, settings), options, settings)
+
+
+def inspect_cohort(cohort: Cohort, options: ReadOptions, settings: DesignSettings) -> Inspection:
+    """As `inspect_data`, for a cohort that was read with those options."""
     if cohort.y is None:
         return Inspection(describe(cohort), cohort.notices, [])
     try:
@@ -32,6 +38,6 @@ def inspect_data(data: list[Path], options: ReadOptions, settings: DesignSetting
         preparation = Preparation.fit(audit.data, list(Stage))[0]
     except InputError as error:
         obstacle = Finding(f"A study would stop here. {error}", True)
-        return Inspection(describe(cohort), cohort.notices, [obstacle])
+        return Inspection(describe(cohort), cohort.notices, [obstacle], error)
     description = describe(cohort, audit.data.design) | {"Preparation": " ".join(preparation.report)}
     return Inspection(description, [*cohort.notices, *audit.guesses], audit.findings + preparation.findings)

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from markersift.report.saving import Saved
 
 _DEMO_FOLDER = "markersift-demo"
-_DEMO_SEED = 2
 # Enough for a fair picture, in under a minute.
 _DEMO_REPEATS = 2
 
@@ -93,9 +92,10 @@ def study_data(
 def study_demo(n_jobs: int | None, output: ReportOutput, progress: Progress, notify: Notify) -> "Saved":
     """Run a study on a simulated cohort, by default into a new folder."""
     from markersift.datasets import make_cohort
+    from markersift.datasets.demo import DEMO_SEED
 
     settings = StudySettings(repeats=_DEMO_REPEATS, n_jobs=n_jobs)
-    X, y, true = make_cohort(random_state=_DEMO_SEED)
+    X, y, true = make_cohort(random_state=DEMO_SEED)
     first, second, third, *pair = X.columns[true]
     truth = f"The cohort is simulated: {first}, {second} and {third} act alone, and {' and '.join(pair)} only together."
     notify(truth)
