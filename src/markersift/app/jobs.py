@@ -58,7 +58,7 @@ class Job:
         self.cancellation.touch()
 
     def read(self) -> dict[str, Any]:
-        """What the worker has said so far, with its `status` and any `seconds_left`."""
+        """What was asked for and, over that, what the worker has said so far, with its `status` and any `seconds_left`."""
         try:
             with self.lock.acquire(blocking=False):
                 is_alive = False
@@ -70,4 +70,5 @@ class Job:
         gained = state.get("share", 0) - state.get("first_share", 0)
         if gained > _SHARE_FOR_AN_ESTIMATE:
             state["seconds_left"] = (state["reported"] - state["first_reported"]) * (1 - state["share"]) / gained
-        return state | {"status": status, "is_stopping": status == Status.RUNNING and self.cancellation.exists()}
+        is_stopping = status == Status.RUNNING and self.cancellation.exists()
+        return records.load(self.request).get("keywords", {}) | state | {"status": status, "is_stopping": is_stopping}

@@ -118,7 +118,7 @@ def create() -> Response:
 @pages.get("/studies/<int:number>")
 def setup(number: int) -> str:
     study = _study(number)
-    look = study.looks.state()
+    look = study.look()
     controls = controls_of(STUDY_OPTIONS, study.words, look)
     return render_template("setup.html", study=study, state=look, run=study.runs.state(), controls=controls)
 
@@ -136,9 +136,9 @@ def change(number: int) -> Response:
 @pages.post("/studies/<int:number>/copy")
 def copy(number: int) -> Response:
     with _CHANGING:
-        words = _study(number).words
+        original = _study(number)
         study = _studies().new()
-        study.fill_in(words)
+        study.fill_in(original.words, like=original)
     return _back_to("setup", study)
 
 

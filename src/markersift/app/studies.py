@@ -104,10 +104,17 @@ class Study:
             shutil.copyfileobj(content, file)
         return path
 
-    def fill_in(self, words: Words) -> None:
-        """Keep the form, and look at the data as it now says."""
-        lists = self.looks.state().get("lists", {})
-        if words.get("target") != self.words.get("target"):
+    def look(self) -> dict[str, Any]:
+        """The last look at the data. An error that only the study met is shown with it, until the form changes."""
+        run = self.runs.state()
+        still_fails = "error" in run and run["words"] == self.words
+        return ({"error": run["error"]} if still_fails else {}) | self.looks.state()
+
+    def fill_in(self, words: Words, like: "Study | None" = None) -> None:
+        """Keep the form, and look at the data as it now says. A copy takes over the lists of the study that it is `like`."""
+        earlier = like or self
+        lists = earlier.looks.state().get("lists", {})
+        if words.get("target") != earlier.words.get("target"):
             lists.pop("classes", None)
         records.store(self._form, words)
         self.looks.new().start("look", words=words, lists=lists)

@@ -18,7 +18,7 @@ from markersift.workflows.cohorts import read_training, read_validation
 from markersift.workflows.inspecting import inspect_cohort
 from markersift.workflows.predicting import predict_data
 from markersift.workflows.settings import Output, ReportOutput, ValidationFiles
-from markersift.workflows.showing import MARKER_COLUMNS, cells_of
+from markersift.workflows.showing import MARKER_COLUMNS, USUAL_DIGITS, cells_of
 
 if TYPE_CHECKING:
     from markersift.study.result import Ranking
@@ -32,6 +32,7 @@ _MOST_PREDICTIONS = 200
 _MOST_CLASSES = 50
 _FEATURES_AT_EACH_END = 150
 """A number such as an age may stand among the features, but hardly in the middle of thousands."""
+_PREVIEW_DIGITS = 8  # So that the values can be found in the file.
 _HEADINGS = {
     "q_value": "q, beyond others",
     "log2_fold_change": "log₂ fold change",
@@ -41,9 +42,10 @@ _HEADINGS = {
 _QUALITY_FIGURES = ("pca", "pca-by-batch", "sample-values", "missing-values", "quality-controls", "mean-spectra")
 
 
-def _as_table(frame: pd.DataFrame) -> list[dict[str, Any]]:
+def _as_table(frame: pd.DataFrame, digits: int = USUAL_DIGITS) -> list[dict[str, Any]]:
     columns = (
-        {"name": name, "cells": cells_of(one), "is_number": one.dtype.kind in "if"} for name, one in frame.items()
+        {"name": name, "cells": cells_of(one, digits), "is_number": one.dtype.kind in "if"}
+        for name, one in frame.items()
     )
     return [column for column in columns if any(column["cells"])]
 
@@ -87,7 +89,6 @@ def _quality_figures(ranking: "Ranking") -> list[dict[str, Any]]:
 
 def look(tell: Tell, words: Words, lists: dict[str, list[str]]) -> None:
     """Show what was read and then, if there is an outcome, the quick ranking. `lists` are those of the last look."""
-    tell(lists=lists)
     options = record_of(ReadOptions, words)
     settings = record_of(StudySettings, words)
     cohort = read_training(data_of(words), options, settings)
@@ -96,7 +97,7 @@ def look(tell: Tell, words: Words, lists: dict[str, list[str]]) -> None:
     tell(
         lists=lists | _lists_of(cohort, options),
         description=list(inspection.description.items()),
-        preview=_as_table(_preview(cohort)),
+        preview=_as_table(_preview(cohort), _PREVIEW_DIGITS),
         remarks=list(map(_as_remark, [*inspection.notices, *findings])),
     )
     if inspection.obstacle:
@@ -132,7 +133,7 @@ def run(tell: Tell, words: Words, out: str) -> None:
     options, settings = record_of(ReadOptions, words), record_of(StudySettings, words)
     output = ReportOutput(out=Path(out), overwrite=True)  # A run may have been killed just after it saved.
     saved = study_data(data_of(words), options, settings, record_of(ValidationFiles, words), output, progress, print)
-    tell(answer=saved.answer, report=saved.report.name)
+    tell(report=saved.report.name)
 
 
 def predict(tell: Tell, words: Words, model: str, folder: str) -> None:

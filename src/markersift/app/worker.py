@@ -2,6 +2,7 @@
 
 import _thread
 import os
+import signal
 import sys
 import threading
 import time
@@ -14,18 +15,21 @@ from markersift.app.jobs import Job, Status
 from markersift.errors import InputError
 
 _SECONDS_BETWEEN_CHECKS = 0.2
+_SECONDS_TO_STOP = 10
 _NICENESS = 5  # So that the page and the browser come first on a busy computer.
 
 
 def _interrupt_when_cancelled(job: Job) -> None:
     while not job.cancellation.exists():
         time.sleep(_SECONDS_BETWEEN_CHECKS)
-    _thread.interrupt_main()
+    while True:  # A library may swallow an interruption, as some do while they are imported.
+        _thread.interrupt_main()
+        time.sleep(_SECONDS_TO_STOP)
 
 
 def work(job: Job) -> None:
     """Do what the job's request says, and record how that ended."""
-    state: dict[str, Any] = {"pid": os.getpid()}
+    state: dict[str, Any] = {"has_started": True}
 
     def tell(**news: Any) -> None:
         state.update(news)
@@ -57,6 +61,7 @@ def work(job: Job) -> None:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A server in the background would pass on deafness to it.
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
     work(Job(Path(sys.argv[1])))

@@ -91,6 +91,17 @@ options?.addEventListener("change", ({ target }) => {
   sendWords(target.name, new FormData(options).getAll(target.name));
 });
 
+// A study must not start before the last change to its settings has arrived.
+document.addEventListener("submit", (event) => {
+  if (!options || event.target === options) return;
+  event.preventDefault();
+  const { action } = event.target;
+  queue.then(() => {
+    const form = Object.assign(document.createElement("form"), { action, method: "post" });
+    document.body.appendChild(form).submit();
+  });
+});
+
 const first = document.getElementById("new");
 first?.addEventListener("change", ({ target }) => {
   if (target.files?.length) target.nextElementSibling.textContent = [...target.files].map((file) => file.name).join(", ");
