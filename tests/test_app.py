@@ -142,7 +142,7 @@ def test_every_option_has_a_control_and_messages_use_its_label():
 
 def test_a_job_whose_process_was_killed_counts_as_stopped(tmp_path):
     job = Job(tmp_path)
-    job.state.write_text('{"share": 0.5}')
+    job.state.write_text('{"has_started": true}')
     with Job(tmp_path).lock:
         assert job.read()["status"] == "running"
     assert job.read()["status"] == "stopped"

@@ -13,7 +13,7 @@ from browsing import Server
 from playwright.sync_api import Error, expect, sync_playwright
 
 pytestmark = pytest.mark.slow
-PATIENCE = 180_000  # In milliseconds. Only a failure waits so long.
+PATIENCE = 120_000  # In milliseconds. Only a failure waits so long.
 HOSTILE = "<img src=x onerror=alert(1)>"
 
 
@@ -122,7 +122,7 @@ def test_from_upload_to_report_to_prediction_after_a_restart(page, server, files
 
 
 def test_a_reading_error_is_mended_beside_its_control(page, tmp_path):
-    (tmp_path / "data.csv").write_text("sample;urea;iron\na;1,234;5\nb;2,345;6\n")
+    (tmp_path / "data.csv").write_text("sample\turea\tiron\na\t1,234\t5\nb\t2,345\t6\n")
     upload(page, tmp_path / "data.csv")
     control = page.locator("#control-decimal")
     expect(control).to_contain_text("could have a decimal or a thousands mark")

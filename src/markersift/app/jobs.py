@@ -58,7 +58,7 @@ class Job:
         self.cancellation.touch()
 
     def read(self) -> dict[str, Any]:
-        """What was asked for and, over that, what the worker has said so far, with its `status` and any `seconds_left`."""
+        """The request's keywords and the worker's news, with its `status` and any `seconds_left`."""
         try:
             with self.lock.acquire(blocking=False):
                 is_alive = False

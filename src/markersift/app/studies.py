@@ -111,7 +111,7 @@ class Study:
         return ({"error": run["error"]} if still_fails else {}) | self.looks.state()
 
     def fill_in(self, words: Words, like: "Study | None" = None) -> None:
-        """Keep the form, and look at the data as it now says. A copy takes over the lists of the study that it is `like`."""
+        """Keep the form, and look at the data as it now says. A copy starts from the lists of one that it is `like`."""
         earlier = like or self
         lists = earlier.looks.state().get("lists", {})
         if words.get("target") != earlier.words.get("target"):
