@@ -206,7 +206,10 @@ def test_the_answer_says_what_the_markers_add_to_age_or_that_age_was_ignored():
     adjusted = answer(run_study(cohort, covariates=["age"], fdr=0.01, **QUICK))
     assert "beyond age" in adjusted["Panel"]
     assert "The markers add nothing that can be measured to age alone" in adjusted["Prediction"]
-    assert "goes with age, which this result is not adjusted for" in answer(run_study(cohort, select=1, **QUICK))["Prediction"]
+    assert (
+        "goes with age, which this result is not adjusted for"
+        in answer(run_study(cohort, select=1, **QUICK))["Prediction"]
+    )
 
 
 def test_each_site_is_held_out_in_turn_and_no_subject_crosses(command, tmp_path):

@@ -93,7 +93,9 @@ def words_of(value: Any) -> list[str]:
 
 def _offers(name: str, choices: tuple[str, ...], words: Words, lists: dict[str, list[str]]) -> dict[str, list[str]]:
     if name in _OF_COLUMNS:
-        return {"Descriptions": lists.get("described", []), "Numbers": lists.get("measured", [])}
+        taken = [] if name == "target" else words.get("target", [])
+        described = [column for column in lists.get("described", []) if column not in taken]
+        return {"Descriptions": described, "Numbers": lists.get("measured", [])}
     if name == "classes":
         return {"": lists.get("classes", [])}
     if name == "positive":

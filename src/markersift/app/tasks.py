@@ -93,12 +93,12 @@ def look(tell: Tell, words: Words, lists: dict[str, list[str]]) -> None:
     settings = record_of(StudySettings, words)
     cohort = read_training(data_of(words), options, settings)
     inspection = inspect_cohort(cohort, options, settings)
-    findings = [] if inspection.obstacle else inspection.findings
+    told: list[str | Finding] = [*inspection.notices, *([] if inspection.obstacle else inspection.findings)]
     tell(
         lists=lists | _lists_of(cohort, options),
         description=list(inspection.description.items()),
         preview=_as_table(_preview(cohort), _PREVIEW_DIGITS),
-        remarks=list(map(_as_remark, [*inspection.notices, *findings])),
+        remarks=list(map(_as_remark, told)),
     )
     if inspection.obstacle:
         raise inspection.obstacle

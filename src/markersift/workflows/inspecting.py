@@ -1,5 +1,6 @@
 """`inspect`: what was read, and what the audit makes of it."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,5 +40,8 @@ def inspect_cohort(cohort: Cohort, options: ReadOptions, settings: DesignSetting
     except InputError as error:
         obstacle = Finding(f"A study would stop here. {error}", True)
         return Inspection(describe(cohort), cohort.notices, [obstacle], error)
-    description = describe(cohort, audit.data.design) | {"Preparation": " ".join(preparation.report)}
+    # The audit may have found the event among the features.
+    events = [name for name in audit.cohort.outcome_columns if name in cohort.X and name not in audit.cohort.X]
+    shown = replace(cohort, X=cohort.X.drop(columns=events)) if events else cohort
+    description = describe(shown, audit.data.design) | {"Preparation": " ".join(preparation.report)}
     return Inspection(description, [*cohort.notices, *audit.guesses], audit.findings + preparation.findings)

@@ -107,7 +107,7 @@ def split_at_header(grid: Grid, context: ReadContext) -> HeadedGrid:
 
 def _require_rows(body: Grid) -> None:
     if not body.shape[0]:
-        raise InputError("It has no rows of data under its header.")
+        raise InputError("It has no rows of data under its header.", option="header")
 
 
 def _first_row(grid: Grid, corner: _Corner | None, context: ReadContext) -> tuple[int, bool]:
