@@ -15,6 +15,7 @@ from markersift.app.form import STUDY_OPTIONS, record_of, run_command
 from markersift.app.jobs import Job
 from markersift.app.site import make_site
 from markersift.app.studies import Studies
+from markersift.app.tasks import look
 from markersift.cli.commands import COMMANDS
 from markersift.cli.parsing import parse
 from markersift.errors import InputError
@@ -45,7 +46,7 @@ def client(site):
 def test_every_address_needs_the_token(site, client):
     client.post("/studies", data={"demo": "yes"})
     for rule in site.url_map.iter_rules():
-        _, path = rule.build({name: 1 if name == "number" else "style.css" for name in rule.arguments})
+        _, path = rule.build({name: 1 if name in ("number", "batch") else "style.css" for name in rule.arguments})
         for method in rule.methods:
             for query in "", "?token=wrong", "?token=é":
                 assert site.test_client().open(path + query, method=method).status_code == 403
@@ -64,7 +65,13 @@ def test_another_host_or_origin_is_refused_even_with_the_token(client, headers):
 
 @pytest.mark.parametrize(
     ("name", "kept"),
-    [("../../x.csv", "x.csv"), ("C:\\runs\\x.csv", "x.csv"), ("..", "data"), ("<b>血清.csv", "_b_血清.csv")],
+    [
+        ("../../x.csv", "x.csv"),
+        ("C:\\runs\\x.csv", "x.csv"),
+        ("..", "data"),
+        ("<b>血清.csv", "_b_血清.csv"),
+        ("a #1 [b].txt", "a #1 [b].txt"),
+    ],
 )
 def test_an_upload_stays_in_its_studys_folder(tmp_path, name, kept):
     path = Studies(tmp_path).new().upload(name, io.BytesIO(b"1"))
@@ -104,6 +111,32 @@ def test_another_outcome_forgets_the_classes_of_the_last(client, tmp_path):
     assert study.words["positive"] == ["case"]
     client.post("/studies/1", data={"changed": "target", "target": "P001"})
     assert study.words.keys() == {"data", "target"}
+
+
+def test_classes_keep_the_order_of_ticking(client, tmp_path):
+    client.post("/studies", data={"demo": "yes"})
+    for as_listed in ["low"], ["low", "medium"], ["high", "low", "medium"]:
+        page = client.post("/studies/1", data={"changed": "classes", "classes": as_listed}, follow_redirects=True)
+    assert Studies(tmp_path / "studies").numbered(1).words["classes"] == ["low", "medium", "high"]
+    assert "low &lt; medium &lt; high" in page.text
+
+
+def test_a_tab_that_shows_other_settings_cannot_start_the_study(client, tmp_path):
+    client.post("/studies", data={"demo": "yes"})
+    study = Studies(tmp_path / "studies").numbered(1)
+    seen = study.version
+    client.post("/studies/1", data={"changed": "folds", "folds": "3"})
+    assert (client.post("/studies/1/run", data={"seen": seen}).status_code, study.is_fixed) == (409, False)
+    assert (client.post("/studies/1/run", data={"seen": study.version}).status_code, study.is_fixed) == (303, True)
+
+
+def test_a_mistyped_label_offers_the_classes_to_choose_from(tmp_path):
+    labels = ["cancer", "control"] * 6 + ["contrl"]
+    (tmp_path / "data.csv").write_text("status,a\n" + "".join(f"{label},{n}.5\n" for n, label in enumerate(labels)))
+    news = {}
+    with pytest.raises(InputError, match="contrl"):
+        look(news.update, {"data": [str(tmp_path / "data.csv")], "target": ["status"]}, {})
+    assert {"cancer", "control"} <= set(news["lists"]["classes"])
 
 
 def test_the_command_gives_the_same_options_as_the_form():
@@ -156,9 +189,9 @@ def test_the_command_prints_an_address_that_works_and_a_missing_file_is_named(tm
         connection.request("POST", f"/studies?token={server.token}", f"path-data={tmp_path}/absent.csv", form)
         assert connection.getresponse().status == 303
         study = Studies(tmp_path).numbered(1)
-        while (look := study.looks.state())["status"] == "running":
+        while (state := study.looks.state())["status"] == "running":
             time.sleep(0.1)
-        assert "absent.csv" in look["error"]["text"]
+        assert "absent.csv" in state["error"]["text"]
         connection.close()
     finally:
         server.close()

@@ -120,6 +120,10 @@ def test_from_upload_to_report_to_prediction_after_a_restart(page, server, files
     assert predictions == command("predict", server.folder / "1/results", files / "new.csv")[1]
     assert len(predictions.splitlines()) == 21
 
+    page.get_by_label("Measurements", exact=True).set_input_files(files / "my data.csv")
+    expect(page.get_by_role("heading", name="60 samples")).to_be_visible()
+    assert download(page, "new.csv").read().decode() == predictions
+
 
 def test_a_reading_error_is_mended_beside_its_control(page, tmp_path):
     (tmp_path / "data.csv").write_text("sample\turea\tiron\na\t1,234\t5\nb\t2,345\t6\n")

@@ -55,7 +55,7 @@ _UNSET = {"target": "choose…", "features": "all"} | dict.fromkeys(
 _READING = {name for name, _, _ in options_of(ReadOptions)}
 _FLAG = re.compile(r"(?<![\w'-])--[a-z][a-z-]*[a-z]")
 _KEYWORDS = {declared.flag or flag(name): name for name, (_, declared) in STUDY_OPTIONS.items()}
-_FOR_PYTHON = re.compile(r" Python also takes.*")
+_FOR_PYTHON = re.compile(r" Python also takes.*|,? (or )?in Python [^.]*")
 
 
 @dataclass(frozen=True)
@@ -83,6 +83,7 @@ def label_of(name: str) -> str:
 
 def with_labels(text: str) -> str:
     """A message with the controls' labels in place of the command line's flags."""
+    text = _FOR_PYTHON.sub("", text)
     return _FLAG.sub(lambda found: f"“{label_of(_KEYWORDS[found[0]])}”" if found[0] in _KEYWORDS else found[0], text)
 
 
@@ -101,7 +102,11 @@ def _offers(name: str, choices: tuple[str, ...], words: Words, lists: dict[str, 
     if name == "positive":
         compared = words.get("classes") or lists.get("classes", [])
         return {"": compared if len(compared) == len(("case", "control")) else []}
-    return {"": list(SWITCHES if name == "skip" else choices)} if choices or name == "skip" else {}
+    return (
+        {"": [word for word in (SWITCHES if name == "skip" else choices) if word != "auto"]}
+        if choices or name == "skip"
+        else {}
+    )
 
 
 def _unset(name: str, default: object, guesses: list[str]) -> str:
@@ -135,7 +140,7 @@ def _control(name: str, declared: Declared, words: Words, state: dict[str, Any])
         kind = "files" if name in FILES else "switch"
     else:
         kind = ("ticks" if option.several else "list") if lists else ("lines" if option.several else "text")
-    return Control(name, kind, given, _HELP.get(name, _FOR_PYTHON.sub("", option.help)), offers, unset, error, remarks)
+    return Control(name, kind, given, _HELP.get(name, option.help), offers, unset, error, remarks)
 
 
 def controls_of(declared: Declared, words: Words, state: dict[str, Any]) -> dict[str, list[Control]]:

@@ -37,7 +37,9 @@ PREDICTION_OPTIONS = _declared(ReadOptions, PredictSettings)
 
 def data_of(words: Mapping[str, list[str]]) -> list[Path]:
     """The files of measurements."""
-    return [Path(path) for path in words.get(DATA, [])]
+    if not words.get(DATA):
+        raise InputError("Give a file of measurements.", option=DATA)
+    return [Path(path) for path in words[DATA]]
 
 
 def record_of(kind: type[Record], words: Mapping[str, list[str]]) -> Record:
@@ -65,7 +67,7 @@ def _quoted(word: str) -> str:
 
 def run_command(words: Mapping[str, list[str]], out: Path) -> str:
     """The command that runs the same study."""
-    command = ["markersift", "run", *words[DATA]]
+    command = ["markersift", "run", *words.get(DATA, [])]
     for name, (_, declared) in STUDY_OPTIONS.items():
         spelling = declared.flag or flag(name)
         given = words.get(name, [])

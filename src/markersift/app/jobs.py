@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import threading
 import time
 from enum import StrEnum
 from pathlib import Path
@@ -11,6 +12,8 @@ from filelock import FileLock, Timeout
 
 from markersift.app import records
 
+_PROBING = threading.Lock()
+"""Otherwise one of the server's threads could take another for a worker."""
 _LONGEST_START = 30
 """In seconds. A process that has not taken its lock by then never will."""
 _SHARE_FOR_AN_ESTIMATE = 0.03
@@ -60,7 +63,7 @@ class Job:
     def read(self) -> dict[str, Any]:
         """The request's keywords and the worker's news, with its `status` and any `seconds_left`."""
         try:
-            with self.lock.acquire(blocking=False):
+            with _PROBING, self.lock.acquire(blocking=False):
                 is_alive = False
         except Timeout:
             is_alive = True

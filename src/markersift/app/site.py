@@ -76,6 +76,9 @@ def _filled_in(study: Study, earlier: Words, declared: Declared) -> Words:
     for name in set(request.form.getlist("changed")) & declared.keys() - set(FILES):
         lines = (line.strip() for text in request.form.getlist(name) for line in text.splitlines())
         words[name] = list(filter(None, lines))
+    # Ordinal classes are in the order in which they were ticked, and not in that of the list.
+    ticked = [*earlier.get("classes", []), *words.get("classes", [])]
+    words["classes"] = sorted(words.get("classes", []), key=ticked.index)
     if words.get("target", []) != earlier.get("target", []):  # Its classes were those of the last outcome.
         words |= {"classes": [], "positive": []}
     for name in FILES:
@@ -83,6 +86,8 @@ def _filled_in(study: Study, earlier: Words, declared: Declared) -> Words:
             kept = [path for path in words.get(name, []) if f"{name} {path}" != request.form.get("remove")]
             paths = list(dict.fromkeys(kept + _files_given(study, name)))
             words[name] = paths if name == DATA or declared[name][1].several else paths[-1:]
+    if any(words[name] != earlier.get(name, []) for name in (DATA, "samples")):  # Other files may have other classes.
+        words |= {"classes": [], "positive": []}
     return {name: given for name, given in words.items() if given}
 
 
@@ -145,8 +150,11 @@ def copy(number: int) -> Response:
 @pages.post("/studies/<int:number>/run")
 def start(number: int) -> Response:
     with _CHANGING:
-        _study(number).run()
-    return _back_to("results", _study(number))
+        study = _study(number)
+        if request.form.get("seen", study.version) != study.version:
+            abort(409, "The settings were changed in another tab. Go back and reload the page to see them.")
+        study.run()
+    return _back_to("results", study)
 
 
 @pages.post("/studies/<int:number>/cancel")
@@ -193,6 +201,7 @@ def predictions(number: int) -> str:
         state=state,
         run=study.runs.state(),
         controls=controls_of(PREDICTION_OPTIONS, study.words_of_new_samples, state),
+        scored=study.scored(),
         has_model=(study.results / _MODEL).exists(),
     )
 
@@ -201,13 +210,15 @@ def predictions(number: int) -> str:
 def predict(number: int) -> Response:
     with _CHANGING:
         study = _study(number)
-        study.predict(_filled_in(study, study.words_of_new_samples, PREDICTION_OPTIONS))
+        earlier = study.words_of_new_samples
+        has_new_data = any(request.files.getlist(f"upload-{DATA}")) or request.form.get(f"path-{DATA}", "").strip()
+        if has_new_data and study.predictions.state().get("status") == Status.DONE:
+            earlier = earlier | {DATA: []}  # This is the next batch, and not a further table of the same samples.
+        study.predict(_filled_in(study, earlier, PREDICTION_OPTIONS))
     return _back_to("predictions", study)
 
 
-@pages.get("/studies/<int:number>/predictions.csv")
-def predictions_file(number: int) -> Response:
-    job = _study(number).predictions.last()
-    if job is None or (state := job.read())["status"] != Status.DONE:
-        abort(404, "No samples have been scored.")
-    return send_from_directory(job.folder, state["file"], as_attachment=True)
+@pages.get("/studies/<int:number>/predictions/<int:batch>")
+def predictions_file(number: int, batch: int) -> Response:
+    state = _study(number).scored().get(batch) or abort(404, "No such samples have been scored.")
+    return send_from_directory(_study(number).predictions.folder / str(batch), state["file"], as_attachment=True)

@@ -3,6 +3,7 @@
 import re
 import shutil
 from datetime import datetime
+from hashlib import sha256
 from pathlib import Path, PureWindowsPath
 from typing import IO, Any
 
@@ -10,8 +11,9 @@ from markersift.app import records
 from markersift.app.form import DATA, Words
 from markersift.app.jobs import Job, Status
 
-_UNSAFE_IN_A_NAME = re.compile(r"[^\w .,&()+-]")
-_LONGEST_NAME = 60  # In characters, which may take four of a file system's 255 bytes each.
+# A file's name may name its sample, so only what some file system forbids is changed.
+_UNSAFE_IN_A_NAME = re.compile(r'[<>:"/\\|?*\x00-\x1f]')
+_LONGEST_NAME = 250  # In bytes.
 
 
 def _numbered(parent: Path) -> list[Path]:
@@ -28,11 +30,14 @@ class Jobs:
     """Attempts at one piece of work, of which the last counts."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self.folder = folder
+
+    def all(self) -> list[Job]:
+        """Those that were started, newest first."""
+        return [job for job in map(Job, _numbered(self.folder)) if job.request.exists()]
 
     def last(self) -> Job | None:
-        started = (job for job in map(Job, _numbered(self._folder)) if job.request.exists())
-        return next(started, None)
+        return next(iter(self.all()), None)
 
     def state(self) -> dict[str, Any]:
         """The last one's, or an empty one."""
@@ -43,12 +48,13 @@ class Jobs:
             job.cancel()
 
     def new(self) -> Job:
-        """Cancel the last, clear away those that have ended, and give one that is yet to be started."""
+        """Cancel the last, clear away those that ended without a file to keep, and give one to be started."""
         self.cancel()
-        for job in map(Job, _numbered(self._folder)[1:]):
-            if job.request.exists() and job.read()["status"] != Status.RUNNING:
+        for job in self.all()[1:]:
+            state = job.read()
+            if state["status"] != Status.RUNNING and "file" not in state:
                 shutil.rmtree(job.folder, ignore_errors=True)
-        return Job(_next_in(self._folder))
+        return Job(_next_in(self.folder))
 
 
 class Study:
@@ -77,6 +83,11 @@ class Study:
         return records.load(self._new_samples)
 
     @property
+    def version(self) -> str:
+        """Changes with the form, so that a tab can say which it shows."""
+        return sha256(self._form.read_bytes()).hexdigest()
+
+    @property
     def title(self) -> str:
         files = ", ".join(Path(path).name for path in self.words.get(DATA, [])) or "No data yet"
         return " in ".join([*self.words.get("target", []), files])
@@ -92,7 +103,8 @@ class Study:
 
     def new_upload(self, name: str) -> Path:
         """A free path in the study's folder, as like the file's own name as is safe."""
-        own = _UNSAFE_IN_A_NAME.sub("_", PureWindowsPath(name).name)[-_LONGEST_NAME:].strip(". ")
+        own = _UNSAFE_IN_A_NAME.sub("_", PureWindowsPath(name).name)
+        own = own.encode(errors="replace")[-_LONGEST_NAME:].decode(errors="ignore").strip(". ")
         folder = _next_in(self.folder / "uploads")
         folder.mkdir(parents=True)
         return folder / (own or "data")
@@ -123,6 +135,11 @@ class Study:
         """Start the study, or continue it from its finished folds."""
         if not self.is_fixed:
             self.runs.new().start("run", words=self.words, out=self.results)
+
+    def scored(self) -> dict[int, dict[str, Any]]:
+        """Each batch of new samples that was scored, by its number, newest first."""
+        states = {int(job.folder.name): job.read() for job in self.predictions.all()}
+        return {batch: state for batch, state in states.items() if "file" in state}
 
     def predict(self, words: Words) -> None:
         """Keep the form for new samples, and score them."""

@@ -91,7 +91,14 @@ def look(tell: Tell, words: Words, lists: dict[str, list[str]]) -> None:
     """Show what was read and then, if there is an outcome, the quick ranking. `lists` are those of the last look."""
     options = record_of(ReadOptions, words)
     settings = record_of(StudySettings, words)
-    cohort = read_training(data_of(words), options, settings)
+    if len(options.classes) == 1:
+        raise InputError("Tick another class to compare it with, or none to compare all.", option="classes")
+    try:
+        cohort = read_training(data_of(words), options, settings)
+    except InputError as error:
+        if error.option == "classes" and error.choices:
+            tell(lists=lists | {"classes": list(error.choices)})
+        raise
     inspection = inspect_cohort(cohort, options, settings)
     told: list[str | Finding] = [*inspection.notices, *([] if inspection.obstacle else inspection.findings)]
     tell(

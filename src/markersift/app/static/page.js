@@ -2,6 +2,8 @@
 "use strict";
 
 const POLL_MILLISECONDS = 400;
+const FOCUSABLE = "a, button, input, select, textarea, summary, [tabindex]";
+const ALREADY_STARTED = 409;
 const options = document.getElementById("options");
 const shown = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part.id, part.outerHTML]));
 let queue = Promise.resolve();
@@ -30,10 +32,15 @@ function swap(part, fresh) {
   const gainsError = fresh.matches(".has-error") && !part.matches(".has-error");
   const ticks = part.querySelector(".ticks")?.scrollTop;
   shown.set(fresh.id, fresh.outerHTML);
-  for (const open of part.querySelectorAll("details[open][id^=numbers]")) fresh.querySelector(`#${open.id}`)?.setAttribute("open", "");
+  for (const open of part.querySelectorAll("details[open][data-chosen]")) {
+    fresh.querySelector(`#${open.id}`)?.setAttribute("open", "");
+    fresh.querySelector(`#${open.id}`)?.setAttribute("data-chosen", "");
+  }
+  const place = [...part.querySelectorAll(FOCUSABLE)].indexOf(focused);
   part.replaceWith(fresh);
   if (ticks) fresh.querySelector(".ticks")?.scrollTo(0, ticks);
-  if (focused) (document.getElementById(focused.id) ?? fresh.querySelector("select, input, button"))?.focus({ preventScroll: true });
+  const stops = fresh.querySelectorAll(FOCUSABLE);
+  if (focused) (document.getElementById(focused.id) ?? stops[place] ?? stops[0])?.focus({ preventScroll: true });
   if (gainsError) reveal(fresh.id.replace("control-", ""), false);
 }
 
@@ -45,9 +52,11 @@ async function exchange(body) {
     return complain("The page has been stopped. Run 'markersift app' again, and open its new address. Nothing is lost.");
   }
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (response.status === ALREADY_STARTED) return location.reload();
   if (!response.ok) return complain((page.getElementById("problem") ?? page.body).textContent);
   if (waiting > 1) return; // A later change is on its way, and this answer would undo it on the screen.
   complain("");
+  document.body.dataset.form = page.body.dataset.form;
   for (const fresh of page.querySelectorAll("[data-live]")) {
     const part = document.getElementById(fresh.id);
     const wasSent = body && part?.matches(".control") && part.querySelector("input[type=file]");
@@ -98,6 +107,7 @@ document.addEventListener("submit", (event) => {
   const { action } = event.target;
   queue.then(() => {
     const form = Object.assign(document.createElement("form"), { action, method: "post" });
+    form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "seen", value: document.body.dataset.form }));
     document.body.appendChild(form).submit();
   });
 });
@@ -114,7 +124,9 @@ first?.addEventListener("submit", (event) => {
 
 document.addEventListener("click", (event) => {
   const { dataset } = event.target;
-  if (dataset?.show) {
+  if (event.target.matches("summary")) {
+    event.target.parentElement.dataset.chosen = "";
+  } else if (dataset?.show) {
     event.preventDefault();
     reveal(dataset.show, true);
   } else if (dataset?.words) {
@@ -128,6 +140,8 @@ document.addEventListener("click", (event) => {
     event.target.textContent = "Copied";
   }
 });
+
+if (options) addEventListener("focus", () => send()); // Another tab may have changed the study.
 
 if (location.search) history.replaceState(null, "", location.pathname); // The token is in a cookie by now.
 const wanted = document.querySelector(".has-error")?.id ?? location.hash.slice(1);
