@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+LACK_OF_MEMORY = "There is not enough memory. Use a computer with more, or less data."
+
 
 class InputError(ValueError):
     """The data or an option cannot be used. The message names the cause.

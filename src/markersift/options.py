@@ -54,6 +54,10 @@ class Option:
     flag: str | None = None
     python_only: bool = False
 
+    def spelling(self, keyword: str) -> str:
+        """Its flag on the command line."""
+        return self.flag or flag(keyword)
+
 
 def option(default: Any, help: str, **details: Any) -> Any:
     """Declare a dataclass's field as an option. `details` are the attributes of `Option`."""
@@ -96,7 +100,7 @@ def check_options(record: Any) -> None:
             value = check_integer(name, value, declared.least)
         elif declared.choices and value not in declared.choices:
             raise InputError(
-                f"{declared.flag or flag(name)} must be one of {examples(declared.choices, 20)}, not '{value}'.",
+                f"{declared.spelling(name)} must be one of {examples(declared.choices, 20)}, not '{value}'.",
                 option=name,
                 choices=declared.choices,
             )

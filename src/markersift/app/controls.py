@@ -6,7 +6,7 @@ from typing import Any
 
 from markersift.app.form import DATA, FILES, STUDY_OPTIONS, Declared, Words
 from markersift.io.options import ReadOptions
-from markersift.options import flag, options_of
+from markersift.options import options_of
 from markersift.preprocess.settings import SWITCHES
 
 _LABELS = {
@@ -54,7 +54,7 @@ _UNSET = {"target": "choose…", "features": "all"} | dict.fromkeys(
 )
 _READING = {name for name, _, _ in options_of(ReadOptions)}
 _FLAG = re.compile(r"(?<![\w'-])--[a-z][a-z-]*[a-z]")
-_KEYWORDS = {declared.flag or flag(name): name for name, (_, declared) in STUDY_OPTIONS.items()}
+_KEYWORDS = {declared.spelling(name): name for name, (_, declared) in STUDY_OPTIONS.items()}
 _FOR_PYTHON = re.compile(r" Python also takes.*|,? (or )?in Python [^.]*")
 
 
@@ -102,11 +102,9 @@ def _offers(name: str, choices: tuple[str, ...], words: Words, lists: dict[str, 
     if name == "positive":
         compared = words.get("classes") or lists.get("classes", [])
         return {"": compared if len(compared) == len(("case", "control")) else []}
-    return (
-        {"": [word for word in (SWITCHES if name == "skip" else choices) if word != "auto"]}
-        if choices or name == "skip"
-        else {}
-    )
+    if name == "skip":
+        return {"": list(SWITCHES)}
+    return {"": [word for word in choices if word != "auto"]} if choices else {}
 
 
 def _unset(name: str, default: object, guesses: list[str]) -> str:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from markersift.errors import InputError
 from markersift.io.options import ReadOptions
 from markersift.model.settings import PredictSettings
-from markersift.options import Option, flag, options_of
+from markersift.options import Option, options_of
 from markersift.study.settings import StudySettings
 from markersift.workflows.settings import ValidationFiles
 
@@ -69,7 +69,7 @@ def run_command(words: Mapping[str, list[str]], out: Path) -> str:
     """The command that runs the same study."""
     command = ["markersift", "run", *words.get(DATA, [])]
     for name, (_, declared) in STUDY_OPTIONS.items():
-        spelling = declared.flag or flag(name)
+        spelling = declared.spelling(name)
         given = words.get(name, [])
         if name == "covariates":  # The command line splits those at commas, as a CSV file is split.
             given = ['"{}"'.format(word.replace('"', '""')) if set(word) & set(',"') else word for word in given]

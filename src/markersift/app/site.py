@@ -4,7 +4,6 @@ import re
 import threading
 from io import BytesIO
 from pathlib import Path
-from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from flask import (
@@ -32,7 +31,7 @@ from markersift.io.limits import GIGABYTE, MOST_BYTES
 pages = Blueprint("pages", __name__)
 _CHANGING = threading.Lock()
 """Two changes at once could take the same number for a folder."""
-_MODEL = "model.safetensors"
+_MODEL = "model.safetensors"  # Importing it from `report` would make the first page wait for matplotlib.
 
 
 def make_site(folder: Path, port: int, token: str) -> Flask:
@@ -79,14 +78,13 @@ def _filled_in(study: Study, earlier: Words, declared: Declared) -> Words:
     # Ordinal classes are in the order in which they were ticked, and not in that of the list.
     ticked = [*earlier.get("classes", []), *words.get("classes", [])]
     words["classes"] = sorted(words.get("classes", []), key=ticked.index)
-    if words.get("target", []) != earlier.get("target", []):  # Its classes were those of the last outcome.
-        words |= {"classes": [], "positive": []}
     for name in FILES:
         if name == DATA or name in declared:
             kept = [path for path in words.get(name, []) if f"{name} {path}" != request.form.get("remove")]
             paths = list(dict.fromkeys(kept + _files_given(study, name)))
             words[name] = paths if name == DATA or declared[name][1].several else paths[-1:]
-    if any(words[name] != earlier.get(name, []) for name in (DATA, "samples")):  # Other files may have other classes.
+    # Another outcome, or other files, may have other classes.
+    if any(words.get(name, []) != earlier.get(name, []) for name in ("target", DATA, "samples")):
         words |= {"classes": [], "positive": []}
     return {name: given for name, given in words.items() if given}
 
@@ -159,8 +157,9 @@ def start(number: int) -> Response:
 
 @pages.post("/studies/<int:number>/cancel")
 def cancel(number: int) -> Response:
-    _study(number).runs.cancel()
-    return _back_to("results", _study(number))
+    study = _study(number)
+    study.runs.cancel()
+    return _back_to("results", study)
 
 
 @pages.get("/studies/<int:number>/results")
@@ -194,13 +193,14 @@ def all_files(number: int) -> Response:
 @pages.get("/studies/<int:number>/predict")
 def predictions(number: int) -> str:
     study = _study(number)
-    state: dict[str, Any] = study.predictions.state() if study.words_of_new_samples.get(DATA) else {}
+    words = study.words_of_new_samples
+    state = study.predictions.state() if words.get(DATA) else {}
     return render_template(
         "predict.html",
         study=study,
         state=state,
         run=study.runs.state(),
-        controls=controls_of(PREDICTION_OPTIONS, study.words_of_new_samples, state),
+        controls=controls_of(PREDICTION_OPTIONS, words, state),
         scored=study.scored(),
         has_model=(study.results / _MODEL).exists(),
     )
@@ -220,5 +220,6 @@ def predict(number: int) -> Response:
 
 @pages.get("/studies/<int:number>/predictions/<int:batch>")
 def predictions_file(number: int, batch: int) -> Response:
-    state = _study(number).scored().get(batch) or abort(404, "No such samples have been scored.")
-    return send_from_directory(_study(number).predictions.folder / str(batch), state["file"], as_attachment=True)
+    study = _study(number)
+    state = study.scored().get(batch) or abort(404, "No such samples have been scored.")
+    return send_from_directory(study.predictions.folder / str(batch), state["file"], as_attachment=True)

@@ -89,8 +89,9 @@ class Study:
 
     @property
     def title(self) -> str:
-        files = ", ".join(Path(path).name for path in self.words.get(DATA, [])) or "No data yet"
-        return " in ".join([*self.words.get("target", []), files])
+        words = self.words
+        files = ", ".join(Path(path).name for path in words.get(DATA, [])) or "No data yet"
+        return " in ".join([*words.get("target", []), files])
 
     @property
     def changed(self) -> datetime:

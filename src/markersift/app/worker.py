@@ -12,7 +12,7 @@ from typing import Any
 
 from markersift.app import records
 from markersift.app.jobs import Job, Status
-from markersift.errors import InputError
+from markersift.errors import LACK_OF_MEMORY, InputError
 
 _SECONDS_BETWEEN_CHECKS = 0.2
 _SECONDS_TO_STOP = 10
@@ -52,7 +52,7 @@ def work(job: Job) -> None:
         except KeyboardInterrupt:
             tell(status=Status.STOPPED)
         except MemoryError:
-            fail("There is not enough memory. Use a computer with more, or less data.")
+            fail(LACK_OF_MEMORY)
         except OSError as error:  # Such as a full disk.
             fail(str(error))
         except Exception:

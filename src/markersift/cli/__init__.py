@@ -6,7 +6,7 @@ from io import TextIOWrapper
 
 from markersift.cli.commands import COMMANDS
 from markersift.cli.parsing import parse
-from markersift.errors import InputError
+from markersift.errors import LACK_OF_MEMORY, InputError
 
 # As shells and other programs use them.
 _FAILED = 1
@@ -38,7 +38,7 @@ def main(arguments: list[str] | None = None) -> None:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(_BAD_INPUT)
     except MemoryError:
-        print("Error: There is not enough memory. Use a computer with more, or less data.", file=sys.stderr)
+        print(f"Error: {LACK_OF_MEMORY}", file=sys.stderr)
         sys.exit(_FAILED)
     except OSError as error:  # Such as a full disk, or a folder that may not be written to.
         print(f"Error: {error}", file=sys.stderr)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from markersift.options import Option, flag, options_of
+from markersift.options import Option, options_of
 
 Record = TypeVar("Record")
 _PATHS = {
@@ -74,7 +74,7 @@ def _add_arguments(parser: ArgumentParser, command: Command) -> None:
         for name, default, declared in options_of(section.record):
             if not declared.python_only and (section.only is None or name in section.only):
                 keywords = _argparse_keywords(default, declared)
-                group.add_argument(declared.flag or flag(name), dest=name, **keywords)
+                group.add_argument(declared.spelling(name), dest=name, **keywords)
 
 
 def _recover_paths(values: dict[str, Any], names: Sequence[str], arguments: list[str]) -> None:

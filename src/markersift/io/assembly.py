@@ -13,7 +13,7 @@ from markersift.errors import InputError
 from markersift.io.censoring import sides_as_attrs
 from markersift.io.cohort import Cohort, ReferenceSamples
 from markersift.io.context import ReadContext
-from markersift.io.identities import identities_from_annotations
+from markersift.io.identities import identities_of
 from markersift.io.names import DATE_LIKE, find, repeated, suggestion, unique
 from markersift.io.options import ReadOptions
 from markersift.io.provenance import Provenance
@@ -167,7 +167,7 @@ def _wanted_features(table: Table, features: Sequence[str], options: ReadOptions
 
 
 def _provenance(table: Table, features: Sequence[str], wanted: NDArray, zeros: str | None) -> Provenance:
-    known = table.identities or identities_from_annotations(table.features, table.annotations)
+    known = identities_of(table)
     identities = {}
     for position, identity in enumerate(known):
         if identity is not None and wanted[position]:

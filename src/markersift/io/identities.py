@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from markersift.io.names import folded
-from markersift.io.table import Identity
+from markersift.io.table import Identity, Table
 from markersift.io.tables.typed import numbers_in
 
 SECONDS_IN_A_MINUTE = 60
@@ -64,6 +64,11 @@ def ions_in(annotations: pd.DataFrame) -> list[Identity | None]:
     elif not (unit and unit["minutes"]):
         times = in_minutes(times)
     return peak_identities(mz, times)
+
+
+def identities_of(table: Table) -> Sequence[Identity | None]:
+    """What its reader says that each feature is, or else what its annotations say."""
+    return table.identities or identities_from_annotations(table.features, table.annotations)
 
 
 def identities_from_annotations(features: Sequence[str], annotations: pd.DataFrame) -> list[Identity | None]:

@@ -36,6 +36,11 @@ def folded(text: str) -> str:
     return tidy(text if text.isascii() else unicodedata.normalize("NFKC", text)).casefold()
 
 
+def variety_of(cells: Sequence[str]) -> float:
+    """The number of different names, as a share of the cells."""
+    return len(set(cells) - {""}) / max(len(cells), 1)
+
+
 def find(wanted: str, names: Sequence[str]) -> int | None:
     """The position of a name: as typed or, failing that, in any letter case. A headerless column goes by number.
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from markersift.errors import InputError
 from markersift.io.assembly import meaning_of_zeros, without_zeros
 from markersift.io.context import ReadContext
-from markersift.io.identities import identities_from_annotations
+from markersift.io.identities import identities_of
 from markersift.io.names import repeated, unique
 from markersift.io.provenance import Part
 from markersift.io.table import Identity, Table, TextColumns
@@ -172,7 +172,7 @@ def joined(tables: Sequence[Table], names: Sequence[str], sheet_columns: Sequenc
         )
         sides.append(spread(np.zeros(table.values.shape, np.int8) if table.sides is None else table.sides, own_rows, 0))
         parts.append(Part(name=name, format=table.format, quantity=table.quantity, zeros=zeros, features=own_features))
-        known = table.identities or identities_from_annotations(table.features, table.annotations)
+        known = identities_of(table)
         identities += known or [None] * len(own_features)
         annotations.append(table.annotations.reindex(range(len(own_features))).assign(table=name))
         if len(lacking := np.delete(list(labels.values()), own_rows)):

@@ -125,7 +125,7 @@ class CrossValidation:
 
     def strengths(self, count: int) -> NDArray:
         """A geometric grid that ends near the strength at which the best input no longer pays for its weights."""
-        response = self._likelihood.least_squares_response(self._samples.targets[0])
+        response = self._samples.targets[0, : self._widths[-1]]  # The rows that least squares fits.
         samples = response.shape[1]
         centred = response - response.mean(1, keepdim=True)
         largest_covariance = float((centred @ self._samples.inputs).abs().max()) / samples

@@ -1,7 +1,6 @@
 """Biocrates' MetIDQ and WebIDQ exports: a row a well, and perhaps a status beside each concentration."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -60,9 +59,10 @@ def read_grid(grid: Grid, context: ReadContext) -> Table | None:
         list(metabolites.values()),
         dict(zip(unique([headed.names[at] for at in described]), map(headed.text, described), strict=True)),
         pd.DataFrame(rows_as_metadata(about.column(last_description), about.take(columns=list(metabolites)))),
+        quantity=quantity,
+        sides=sides,
     )
     context.agree(samples_in="rows", header=grid.lines[header])
-    table = replace(table, sides=sides, quantity=quantity)
     return with_controls(table, cells_of(headed, "Sample Type"), _CONTROL_SAMPLES, context)
 
 

@@ -1,7 +1,6 @@
 """Olink's wide export: a row a sample, between rows that describe the assays."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -59,11 +58,12 @@ def read_grid(grid: Grid, context: ReadContext) -> Table | None:
     headings = unique(told_apart(assays[others].tolist(), panels[others].tolist()))
     annotations = {labels[row]: np.array(grid.row(row))[is_assay] for row in range(first) if fits([top[row]], _ABOVE)}
     context.agree(samples_in="rows")
-    table = Table(values, samples.tolist(), features, dict(zip(headings, described, strict=True)), sides=sides)
+    metadata = dict(zip(headings, described, strict=True))
     identities = [{"olink_id": olink_id} for olink_id in olink_ids[is_assay]]
     annotated = pd.DataFrame(annotations).drop(columns=labels[top.index("assay")])
     is_measured = np.isfinite(values).sum(axis=1) > 0
-    table = replace(table, annotations=annotated, identities=identities).take_samples(is_measured)
+    table = Table(values, samples.tolist(), features, metadata, annotated, identities=identities, sides=sides)
+    table = table.take_samples(is_measured)
     types = [
         next((kind for kind, start in _CONTROL_NAMES.items() if re.match(start, name, re.I)), "")
         for name in table.samples or []

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from markersift.io.context import ReadContext
-from markersift.io.names import SAMPLE_NAME, find, folded, repeated, unique
+from markersift.io.names import SAMPLE_NAME, find, folded, repeated, unique, variety_of
 from markersift.io.roles import is_control_name
 from markersift.io.table import TextColumns
 from markersift.io.tables.cells import Kind
@@ -170,14 +170,10 @@ def _measured(headed: HeadedGrid) -> NDArray:
     return is_measured
 
 
-def _variety(cells: list[str]) -> float:
-    return len(set(cells) - {""}) / max(len(cells), 1)
-
-
 def _named_by_a_description(block: Block) -> Block | None:
     """Where the header leaves the block's columns blank or gives their groups, and another row tells them apart."""
     own = block.headed.names[block.start :]
-    varieties = {label: _variety(cells[block.start :]) for label, cells in block.descriptions.items()}
+    varieties = {label: variety_of(cells[block.start :]) for label, cells in block.descriptions.items()}
     naming = [label for label, variety in varieties.items() if variety > _LEAST_VARIETY]
     if not naming:
         return None
@@ -241,7 +237,7 @@ def _renamed(block: Block, positions: list[int], others: list[str]) -> Block:
 def find_block(headed: HeadedGrid, context: ReadContext) -> Block:
     """Read what surrounds a table's measurements, and give their columns one row of names."""
     block = _surroundings(headed, context)
-    if not block.descriptions or _variety(block.headed.names[block.start :]) > _LEAST_VARIETY:
+    if not block.descriptions or variety_of(block.headed.names[block.start :]) > _LEAST_VARIETY:
         return block
     if all(is_quantity(folded(name)) for name in set(block.headed.names[block.start :])):
         return _with_one_header(block, context)

@@ -41,6 +41,11 @@ class _Corner(NamedTuple):
     column: int
 
 
+def _mostly_values(data: NDArray) -> NDArray:
+    """Which columns of kinds, of shape (rows, columns), have more values than words."""
+    return has_value(data).sum(axis=0) > (data == Kind.TEXT).sum(axis=0)
+
+
 def _corner(grid: Grid) -> _Corner | None:
     """Find rows that are indented to just before the measurements, with a header under them that fills the indent."""
     top = grid.kinds[:_ROWS_TO_SEARCH]
@@ -48,8 +53,7 @@ def _corner(grid: Grid) -> _Corner | None:
     indents = is_filled.argmax(axis=1)
     for row in np.flatnonzero((indents[:-1] > 0) & (indents[1:] < indents[:-1])).tolist():
         column = int(indents[row])
-        data = grid.kinds[row + 2 :][:_DATA_ROWS_TO_SAMPLE]
-        is_numeric = has_value(data).sum(axis=0) > (data == Kind.TEXT).sum(axis=0)
+        is_numeric = _mostly_values(grid.kinds[row + 2 :][:_DATA_ROWS_TO_SAMPLE])
         rows_above = top[:row][indents[:row] == 0]
         if ((rows_above[:, is_numeric] == Kind.TEXT).sum(axis=1) > max(1, is_numeric.sum() / 2)).any():
             return None  # The header has come already, and these are rows of data whose first cells are empty.
@@ -126,7 +130,7 @@ def _first_row(grid: Grid, corner: _Corner | None, context: ReadContext) -> tupl
 def _guess_first_row(grid: Grid, context: ReadContext) -> tuple[int, bool]:
     top = grid.kinds[:_ROWS_TO_SEARCH]
     data = grid.kinds[min(grid.shape[0] // 2, _ROWS_TO_SEARCH) :][:_DATA_ROWS_TO_SAMPLE]
-    is_numeric_column = has_value(data).sum(axis=0) > (data == Kind.TEXT).sum(axis=0)
+    is_numeric_column = _mostly_values(data)
     # Words over the numeric columns are group names, column names, units or labels.
     is_worded_row = (top[:, is_numeric_column] == Kind.TEXT).sum(axis=1) > is_numeric_column.sum() / 2
     last = _last_heading_row(top, data, is_numeric_column, is_worded_row)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from markersift.errors import InputError
 from markersift.io.context import ReadContext
-from markersift.io.names import IDENTIFIER, SAMPLE_NAME, find, folded, numbered_column, unique
+from markersift.io.names import IDENTIFIER, SAMPLE_NAME, find, folded, numbered_column, unique, variety_of
 from markersift.io.table import Table
 from markersift.io.tables.block import Block
 from markersift.io.tables.cells import NO_LABEL
@@ -116,7 +116,7 @@ def _guess_identifier(headed: HeadedGrid, descriptions: dict[int, list[str]], ta
         is_called_sample = bool(SAMPLE_NAME.fullmatch(name))
         is_called_identifier = is_called_sample or bool(IDENTIFIER.fullmatch(name))
         holds_names = headed.is_worded[position] and not _are_dates(cells)
-        variety = len(set(cells) - {""}) / len(cells)
+        variety = variety_of(cells)
         least_variety = _LEAST_VARIETY_OF_SAMPLE_NAMES if is_called_sample else _LEAST_VARIETY
         if position == target or variety <= least_variety or not (is_called_identifier or holds_names):
             continue

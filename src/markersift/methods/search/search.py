@@ -122,7 +122,7 @@ class _Search:
 
     def result(self, X: NDArray, stop_reason: str) -> SearchResult:
         """Rank the features, and report on the working set."""
-        response = self.likelihood.least_squares_response(self.targets)
+        response = self.targets[: self.design.outcome.n_network_outputs]
         fixed = self.working.fixed
         response = response - response @ fixed.T @ fixed / self.features.samples
         importance = path_importance(self.features, self.working, response)

@@ -51,10 +51,6 @@ class Likelihood(ABC):
     def loss(self) -> Loss:
         """What a network minimises by default."""
 
-    def least_squares_response(self, targets: Tensor) -> Tensor:
-        """What to regress on features where least squares stands in for the likelihood, (outputs, samples)."""
-        return targets
-
     # The search
 
     def robust_outcome(self, outcome: Outcome) -> Outcome:

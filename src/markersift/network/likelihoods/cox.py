@@ -29,9 +29,6 @@ class Cox(Likelihood):
     def loss(self) -> Loss:
         return cox_loss
 
-    def least_squares_response(self, targets: Tensor) -> Tensor:
-        return targets[:1]
-
     def fit_linear(self, predictors: Tensor, targets: Tensor, penalty: Tensor, start: Tensor) -> LinearEstimate:
         """The baseline hazard takes the intercept's place, so that stays at zero."""
         columns = predictors[1:].T.double().cpu().numpy()
