@@ -10,9 +10,10 @@ from markersift import Cohort, MarkerSelector, load_study, rank_features, save_s
 from markersift.datasets import make_noda
 from markersift.methods.search import byte_products, scans, wide_scans
 from markersift.methods.search.features import Features
-from markersift.methods.search.pair_scan import LINES, WITH_DISTANCES, scan_pairs
-from markersift.methods.search.terms import DISTANCE, LINE
+from markersift.methods.search.pair_scan import scan_pairs
+from markersift.methods.search.terms import DISTANCE, LINE, WITH_DISTANCES
 from markersift.methods.search.triple_scan import scan_triples
+from markersift.methods.search.views import Views
 from markersift.network.standard_scores import standardised
 
 CPU = torch.device("cpu")
@@ -53,7 +54,7 @@ def test_the_sums_of_a_million_samples_do_not_overflow():
 
 
 @pytest.mark.parametrize("leading", [600, 300, 40])
-@pytest.mark.parametrize("pairings", [LINES, WITH_DISTANCES])
+@pytest.mark.parametrize("pairings", [((LINE, LINE),), WITH_DISTANCES])
 def test_the_blocked_pair_scan_equals_the_plain_product(monkeypatch, leading, pairings):
     monkeypatch.setattr(scans, "_WEIGHT_BYTES", 1)  # Several passes.
     features, residual = noise(300, 600, outputs=2)
@@ -63,7 +64,7 @@ def test_the_blocked_pair_scan_equals_the_plain_product(monkeypatch, leading, pa
     z = ((factors * residual[:, None]) @ factors.T).abs().amax(0).numpy() / 300**0.5
     high, low = np.indices(z.shape)
     is_tried = (high > low) & (high % 600 != low % 600) & (np.minimum(high % 600, low % 600) < leading)
-    is_tried &= (high < 600) == (pairings == LINES)
+    is_tried &= (high < 600) == (pairings != WITH_DISTANCES)
     found = tuple(scan.terms[:, :2].T.numpy())
     assert scan.tried == is_tried.sum()
     assert is_tried[found].all()
@@ -156,3 +157,21 @@ def test_a_search_that_fills_up_with_lines_does_not_blame_time_for_the_pairs():
     selector = MarkerSelector(random_state=0).fit(X, y)
     assert selector.stop_reason_ == "the working set is full"
     assert by_family(selector)["pairs"] == ("pairs", 0, 19_900, "the search ended first")
+
+
+def test_a_tall_table_is_first_scanned_on_a_part_unless_few_samples_are_fitted_badly():
+    random = np.random.default_rng(0)
+    features = Features(random.normal(size=(13_000, 3)), torch.device("cpu"))
+    views = Views(features, random)
+    even = standardised(torch.tensor(random.choice([-1.0, 1.0], (1, 13_000))).float())
+    assert views.first(even).is_first_look
+    assert (views.first(even).features.samples, views.full(even).features.samples) == (6144, 13_000)
+
+    separated = standardised(even * (torch.arange(13_000) < 1000))
+    view = views.first(separated)
+    assert not view.is_first_look
+    assert 950 < view.features.samples <= 1000
+
+    signal = features.add_signals(even)
+    look = views.first(even)
+    assert torch.allclose(look.features.factors(signal), look.residual, atol=0.05)

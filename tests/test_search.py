@@ -9,7 +9,7 @@ from scipy.stats import hypergeom, norm
 from markersift.datasets import make_problem
 from markersift.methods.search import shares
 from markersift.methods.search.discoveries import q_values
-from markersift.methods.search.evidence import design_effect, exact_z, saddlepoint_z
+from markersift.methods.search.evidence import design_effect, exact_z
 from markersift.methods.search.features import Features
 from markersift.methods.search.neighbours import Neighbours
 from markersift.methods.search.network_correction import correct_with_network
@@ -100,7 +100,8 @@ def test_the_tail_is_near_the_exact_one_where_the_normal_tail_is_wildly_off():
     cases = standardised((abs(samples - 14) < 8).float())
     correlation = (column * cases).mean(1)
     exact = hypergeom.sf(4, 300, 15, 12)
-    assert 0.5 < norm.sf(saddlepoint_z(column, cases, correlation).item()) / exact < 10
+    z = exact_z(column, cases, torch.tensor([0]), correlation, torch.tensor([False]))
+    assert 0.5 < norm.sf(z.item()) / exact < 10
     assert norm.sf(correlation.item() * 300**0.5) < exact / 1e4
 
 
@@ -110,7 +111,9 @@ def test_a_products_tail_is_near_that_of_permuting_the_classes():
     classes = standardised(torch.arange(200)[None] % 2.0)
     permuted = random.permuted(np.tile(classes.numpy(), (200_000, 1)), axis=1) @ column[0].numpy() / 200
     correlation = torch.tensor([np.quantile(np.abs(permuted), 0.999)]).float()
-    as_product, as_line = (exact_z(column, classes, correlation, torch.tensor([kind])).item() for kind in (True, False))
+    as_product, as_line = (
+        exact_z(column, classes, torch.tensor([0]), correlation, torch.tensor([kind])).item() for kind in (True, False)
+    )
     assert 0.0006 < 2 * norm.sf(as_product) < 0.0014
     assert 2 * norm.sf(as_line) > 0.002
 

@@ -3,7 +3,6 @@
 import json
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,8 +18,12 @@ Result = TypeVar("Result")
 
 def _patiently(action: Callable[[], Result]) -> Result:
     for _ in range(_RETRIES):
-        with suppress(PermissionError, InputError):
+        try:
             return action()
+        except (PermissionError, InputError) as error:
+            # `replacing` gives its OSError as an InputError. A full disk will not pass in a moment.
+            if not isinstance(error, PermissionError) and not isinstance(error.__context__, PermissionError):
+                raise
         time.sleep(_SECONDS_BETWEEN_TRIES)
     return action()
 

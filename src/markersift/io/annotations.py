@@ -14,6 +14,13 @@ FEATURE_NAMES = re.compile(
 """The headings under which an annotation is what a biologist would call the feature."""
 
 
+def leading_name(heading: str, texts: pd.Series) -> pd.Series:
+    """What a column of `FEATURE_NAMES` calls each feature. Of a protein group's genes, the first stands for all."""
+    if GENE_NAMES.fullmatch(heading):
+        texts = texts.map(lambda genes: genes.partition(";")[0])
+    return texts.map(str.strip).astype(object)
+
+
 def plain_annotations(annotations: pd.DataFrame) -> pd.DataFrame:
     """Each column as numbers with NaN for gaps, or as text with empty gaps, so that later code meets nothing else."""
     index = annotations.index

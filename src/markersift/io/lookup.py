@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from markersift.errors import InputError
-from markersift.io.annotations import FEATURE_NAMES, GENE_NAMES
+from markersift.io.annotations import FEATURE_NAMES, leading_name
 from markersift.io.names import find, folded, suggestion
 from markersift.prose import counted, examples
 
@@ -52,14 +52,9 @@ def _ways_to_name(annotations: pd.DataFrame) -> Iterator[pd.Series]:
 
 
 def _shown_names(annotations: pd.DataFrame) -> pd.Series:
-    """Indexed by feature, which may have several. Of a protein group's genes, the first stands for all."""
-    names = []
-    for heading, column in annotations.items():
-        if GENE_NAMES.fullmatch(heading):
-            names.append(_filled(column).map(lambda genes: genes.partition(";")[0].strip()))
-        elif FEATURE_NAMES.fullmatch(heading):
-            names.append(_filled(column))
-    return _stacked(names)
+    """Indexed by feature, which may have several."""
+    columns = [(heading, column) for heading, column in annotations.items() if FEATURE_NAMES.fullmatch(heading)]
+    return _stacked([leading_name(heading, _filled(column)) for heading, column in columns])
 
 
 def _filled(column: pd.Series) -> pd.Series:

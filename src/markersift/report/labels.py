@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from markersift.io.annotations import FEATURE_NAMES, GENE_NAMES
+from markersift.io.annotations import FEATURE_NAMES, GENE_NAMES, leading_name
 from markersift.io.identities import ions_in
 from markersift.report.formatting import ion, shortened
 from markersift.study.result import Ranking
@@ -36,7 +36,7 @@ class Labels:
             for column in filter(heading.fullmatch, markers.columns):
                 texts = markers[column].astype(object).where(markers[column].notna(), "")
                 if pd.api.types.infer_dtype(texts) == "string":
-                    texts = texts.str.partition(";")[0].str.strip() if heading is GENE_NAMES else texts.str.strip()
+                    texts = leading_name(column, texts)
                     names = names.mask(names.eq("") & ~texts.str.fullmatch(_NO_NAME), texts)
         own = markers.index.to_series()
         names = names.mask(names.eq(""), _own_names(markers))

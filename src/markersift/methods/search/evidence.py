@@ -58,16 +58,13 @@ def _histogram(rows: Tensor) -> _Histogram:
     return _Histogram(values, shares, (longest_empty_run + 1) * width[:, 0])
 
 
-def saddlepoint_z(columns: Tensor, residuals: Tensor, correlations: Tensor) -> Tensor:
-    """Turn correlations (terms,) between standardised rows (terms, samples) into z values with normal tails."""
-    samples = columns.shape[1]
-    term = _histogram(columns * correlations.sign()[:, None])
-    residual = _histogram(residuals)
+def _saddlepoint_z(term: _Histogram, residual: _Histogram, correlations: Tensor, samples: int) -> Tensor:
+    """The z of each correlation, where the `term`'s values are drawn against those of the `residual`."""
     # Half a step of the sum. It matters only for discrete columns.
     continuity_correction = term.widest_gap * residual.widest_gap / (2 * samples)
     observed = (correlations.abs() - continuity_correction).clamp(min=0)
 
-    products = residual.values[:, :, None] * term.values[:, None, :]
+    products = residual.values[:, :, None] * (term.values * correlations.sign()[:, None])[:, None, :]
     rate_function = torch.zeros_like(observed)
     for multiple in _TILT_MULTIPLES:
         tilt = observed * multiple
@@ -79,17 +76,27 @@ def saddlepoint_z(columns: Tensor, residuals: Tensor, correlations: Tensor) -> T
     return (2 * samples * rate_function).sqrt()
 
 
-def exact_z(columns: Tensor, residuals: Tensor, correlations: Tensor, is_product: Tensor) -> Tensor:
-    """As `saddlepoint_z`, but a term that `is_product` also has the residual resampled against it.
+def exact_z(columns: Tensor, residual: Tensor, outputs: Tensor, correlations: Tensor, is_product: Tensor) -> Tensor:
+    """Turn correlations of standardised columns with the residual into z values with normal tails.
 
-    Drawing either side with replacement gives longer tails than permuting does (Hoeffding 1963), so the shorter of the
-    two will do. A product's own tails are long, and drawing its values would cost it a fifth of its z.
+    A term that `is_product` also has the residual resampled against it. Drawing either side with replacement gives
+    longer tails than permuting does (Hoeffding 1963), so the shorter of the two will do. A product's own tails are
+    long, and drawing its values would cost it a fifth of its z.
+
+    Parameters
+    ----------
+    columns : Tensor of shape (terms, samples)
+    residual : Tensor of shape (outputs, samples)
+    outputs, correlations, is_product : Tensor of shape (terms,)
+        `outputs` says which row of the residual each correlation is with.
     """
-    z = saddlepoint_z(columns, residuals, correlations)
-    if is_product.any():
-        by_residual = saddlepoint_z(residuals[is_product], columns[is_product], correlations[is_product])
-        z[is_product] = torch.maximum(z[is_product], by_residual)
-    return z
+    samples = columns.shape[1]
+    of_terms = _histogram(columns)
+    of_residuals = _Histogram(*(field[outputs] for field in _histogram(residual)))
+    z = _saddlepoint_z(of_terms, of_residuals, correlations, samples)
+    if not is_product.any():
+        return z
+    return torch.where(is_product, z.maximum(_saddlepoint_z(of_residuals, of_terms, correlations, samples)), z)
 
 
 def weighted_variance(noise: Tensor, weights: Tensor) -> Tensor:

@@ -1,19 +1,16 @@
 """The cheap families of terms: lines, curves, and the products of features that already show."""
 
-from math import comb
-
-import numpy as np
 import torch
 from torch import Tensor
 
-from markersift.methods.search import coverage
+from markersift.methods.search.coverage import CURVES, LINES, Coverage
 from markersift.methods.search.features import Features
-from markersift.methods.search.pair_scan import WITH_DISTANCES, scan_pairs
+from markersift.methods.search.pair_scan import scan_pairs
 from markersift.methods.search.scans import ScanResult, line_covariances, scan_curves, scan_partners
 from markersift.methods.search.shares import CURVE_SHARE, LINE_SHARE, NEAR_MISS_SHARE, PARTNER_SHARE
-from markersift.methods.search.terms import CURVES, DISTANCE, LINE, MOST_FACTORS, NO_FACTOR, as_terms
+from markersift.methods.search.terms import DISTANCE, LINE, MOST_FACTORS, NO_FACTOR, as_terms
+from markersift.methods.search.views import View
 from markersift.methods.search.working_set import Family, WorkingSet
-from markersift.network.standard_scores import standardised
 
 CANDIDATES = 500
 """Saves time: so many terms of a scan go on to be tested."""
@@ -24,45 +21,14 @@ _LEADERS = 12
 _REFINING_SHARE = 0.5
 # Power: the best of a feature's curves has a higher z by chance than its one line, so this is taken off to compare.
 _CURVE_DISCOUNT = 1
-# These save time. Where at most half of many samples hold nearly all of the squared residual, as when a model separates
-# most of the classes, only they are scanned.
-_FEWEST_SAMPLES_TO_THIN = 4096
-_NEGLIGIBLE_RESIDUAL = 0.02
-
-
-def _badly_fitted_rows(residual: Tensor) -> Tensor | None:
-    samples = residual.shape[1]
-    if samples < _FEWEST_SAMPLES_TO_THIN:
-        return None
-    squares, order = residual.square().mean(0).sort(stable=True)
-    rows = order[squares.cumsum(0) > _NEGLIGIBLE_RESIDUAL * samples]
-    return rows.sort().values if 0 < len(rows) <= samples // 2 else None
 
 
 class FamilyScanner:
-    """Scans the families of terms for a working set.
+    """Scans the families of terms for a working set. A `residual` has the shape (outputs, samples)."""
 
-    A `residual` has the shape (outputs, samples). Where a method takes `rows`, it scans on those samples only.
-
-    Attributes
-    ----------
-    varying : Tensor of shape (varying features,)
-        The positions of the features that are not constant. Only those are scanned.
-    coverage : Coverage
-    """
-
-    def __init__(self, features: Features, working: WorkingSet) -> None:
-        self.varying = torch.as_tensor(np.flatnonzero(features.varies), device=features.device)
-        count = len(self.varying)
-        self.coverage = coverage.Coverage(
-            {
-                coverage.LINES: count,
-                coverage.CURVES: count * len(CURVES),
-                coverage.PAIRS: comb(count, 2),
-                coverage.DISTANCE_PAIRS: comb(count, 2) * len(WITH_DISTANCES),
-                coverage.TRIPLES: comb(count, 3),
-            }
-        )
+    def __init__(self, features: Features, working: WorkingSet, coverage: Coverage) -> None:
+        self._varying = features.varying
+        self._coverage = coverage
         self._features = features
         self._working = working
         self._last_residual: Tensor | None = None
@@ -78,32 +44,32 @@ class FamilyScanner:
 
     def by_promise(self, residual: Tensor) -> Tensor:
         """The varying features: the discovered ones, and then those that show most on their own."""
-        curves = scan_curves(self._features, residual, self.varying, len(self.varying))
+        curves = scan_curves(self._features, residual, self._varying, len(self._varying))
         curved_features = curves.terms[:, 0] % self._features.count
         priority = self.line_z(residual).scatter_reduce(0, curved_features, curves.rough_z - _CURVE_DISCOUNT, "amax")
-        priority[self._working.leaders(len(self.varying))] = torch.inf
-        return self.varying[priority[self.varying].argsort(descending=True, stable=True)]
+        priority[self._working.leaders(len(self._varying))] = torch.inf
+        return self._varying[priority[self._varying].argsort(descending=True, stable=True)]
 
     def scan_lines(self, residual: Tensor) -> list[Family]:
         """Each feature alone."""
-        self.coverage.note(coverage.LINES, len(self.varying))
+        self._coverage.note(LINES, len(self._varying))
         return [Family(self._ranked_lines(residual, CANDIDATES), LINE_SHARE)]
 
-    def scan_near_admitted_terms(self, residual: Tensor, signals: Tensor, rows: Tensor | None = None) -> list[Family]:
+    def scan_near_admitted_terms(self, residual: Tensor, view: View, signals: Tensor) -> list[Family]:
         """Curves, pairs of near misses, and partners for known features, their products and the network's `signals`."""
-        features, scanned = self.on_rows(residual, rows)
-        curves = scan_curves(features, scanned, self.varying, CANDIDATES)
-        self.coverage.note(coverage.CURVES, curves.tried)
+        features, scanned, _ = view
+        curves = scan_curves(features, scanned, self._varying, CANDIDATES)
+        self._coverage.note(CURVES, curves.tried)
         families = [Family(curves, CURVE_SHARE)]
         # Under the null a pair's score is independent of its members' own, so choosing by those costs no tests.
         # The best 2√p of p features make about 2p pairs, which is a family little larger than the lines.
-        near_misses = self._ranked_lines(residual, 2 * int(len(self.varying) ** 0.5)).terms[:, 0]
+        near_misses = self._ranked_lines(residual, 2 * int(len(self._varying) ** 0.5)).terms[:, 0]
         if len(near_misses) > 1:
             pairs = scan_pairs(features, scanned, near_misses, len(near_misses), CANDIDATES)
             families.append(Family(pairs, NEAR_MISS_SHARE))
         if self._working.terms:
             anchors = torch.cat([self._anchors(), signals])
-            partners = scan_partners(features, scanned, anchors, self.varying, (LINE, DISTANCE), CANDIDATES)
+            partners = scan_partners(features, scanned, anchors, self._varying, (LINE, DISTANCE), CANDIDATES)
             families.append(Family(partners, PARTNER_SHARE))
         return families
 
@@ -114,17 +80,9 @@ class FamilyScanner:
         products = scan_partners(self._features, residual, self._anchors(), leaders, (LINE, DISTANCE), CANDIDATES)
         return [Family(curves, _REFINING_SHARE), Family(products, _REFINING_SHARE)]
 
-    def on_rows(self, residual: Tensor, rows: Tensor | None) -> tuple[Features, Tensor]:
-        """The features and the residual on some `rows`, or on all that bear on a scan."""
-        if rows is None:
-            rows = _badly_fitted_rows(residual)
-        if rows is None:
-            return self._features, residual
-        return self._features.of_rows(rows), standardised(residual[:, rows])
-
     def _ranked_lines(self, residual: Tensor, keep: int) -> ScanResult:
-        rough_z, order = self.line_z(residual)[self.varying].sort(descending=True, stable=True)
-        return ScanResult(as_terms(self.varying[order[:keep]]), rough_z[:keep], len(self.varying))
+        rough_z, order = self.line_z(residual)[self._varying].sort(descending=True, stable=True)
+        return ScanResult(as_terms(self._varying[order[:keep]]), rough_z[:keep], len(self._varying))
 
     def _anchors(self) -> Tensor:
         """Terms whose partners are worth a scan: the leading features' lines, distances and pairs, and known terms."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from copy import copy
+from typing import Any
 
 import numpy as np
 import torch
@@ -51,17 +52,17 @@ def _storage_device(values: int, device: torch.device) -> torch.device:
     return device if values < free_bytes / _GPU_HEADROOM else torch.device("cpu")
 
 
-def _form_coefficients(levels: Tensor) -> Tensor:
-    """What standardises the line, and the distance once the line is regressed out. Two values leave no distance.
+def _forms(levels: Tensor) -> tuple[Tensor, Tensor]:
+    """The coefficients of the forms of levels (features, samples), which are overwritten, and the lines' mean sizes.
 
-    For levels (features, samples), the result has the shape (5, features, 1): the line's slope and intercept, then
-    the distance's weights on |level| and on level, and its intercept.
+    The first has the shape (5, features, 1): the slope and the intercept that standardise the line, then the distance's
+    weights on |level| and on level, and its intercept. The line is regressed out of it, so two values leave none.
     """
     distances = levels.abs()
     mean = levels.mean(1, keepdim=True)
     mean_distance = distances.mean(1, keepdim=True)
-    levels = levels - mean
-    distances = distances - mean_distance
+    levels -= mean
+    distances -= mean_distance
 
     variance = levels.square().mean(1, keepdim=True)
     line_scale = torch.where(variance > 0, variance.rsqrt(), 0)
@@ -72,7 +73,7 @@ def _form_coefficients(levels: Tensor) -> Tensor:
     residual_variance = distances.square_().mean(1, keepdim=True) - slope * covariance
     scale = torch.where(residual_variance > _LEAST_DISTANCE_VARIANCE * variance, residual_variance.rsqrt(), 0)
     distance = [scale, -scale * slope, scale * (slope * mean - mean_distance)]
-    return torch.stack(line + distance)
+    return torch.stack(line + distance), levels.abs_().mean(1) * line_scale[:, 0]
 
 
 class Features:
@@ -82,6 +83,8 @@ class Features:
     ----------
     levels : Tensor of shape (features, samples), int8
     varies : ndarray of shape (features,)
+    varying : Tensor of shape (varying features,)
+        The positions of the features that are not constant. Only those are scanned.
     mean_sizes : Tensor of shape (features,)
         Each line's mean absolute value: 0.8 for a normal feature, and up to 1 for one that is on or off.
     gaps : Tensor of shape (features, samples), bool, or None
@@ -93,6 +96,7 @@ class Features:
         self.samples, self.count = X.shape
         self.device = device
         self.varies = varying_columns(X)
+        self.varying = torch.as_tensor(np.flatnonzero(self.varies), device=device)
         self.levels = torch.empty((self.count, self.samples), dtype=torch.int8, device=_storage_device(X.size, device))
         self._coefficients = torch.empty((_FORM_COEFFICIENTS, self.count, 1), device=device)
         self.mean_sizes = torch.empty(self.count, device=device)
@@ -106,8 +110,12 @@ class Features:
             levels = levels.clamp_(-_HIGHEST_LEVEL, _HIGHEST_LEVEL).to(torch.int8)
             levels[torch.as_tensor(~self.varies[block])] = 0
             self.levels[block] = levels
-            self._coefficients[:, block] = _form_coefficients(self.levels_of(block).float())
-            self.mean_sizes[block] = self.form(LINE, block).abs_().mean(1)
+            self._coefficients[:, block], self.mean_sizes[block] = _forms(self.levels_of(block).float())
+
+    @property
+    def n_signals(self) -> int:
+        """How many of a network's signals have been added."""
+        return len(self._signals)
 
     def blocks(self) -> Iterator[slice]:
         """Runs of features small enough to work on as floats."""
@@ -158,7 +166,7 @@ class Features:
 
     def add_signals(self, signals: Tensor) -> Tensor:
         """Keep signals of shape (signals, samples) as factors, and give their numbers."""
-        first = FORM_COUNT * self.count + len(self._signals)
+        first = FORM_COUNT * self.count + self.n_signals
         self._signals = torch.cat([self._signals, standardised(signals)])
         return torch.arange(first, first + len(signals), device=self.device)
 
@@ -204,13 +212,13 @@ class Features:
             product *= factor
         return product
 
-    def is_feature(self, numbers: Tensor) -> Tensor:
-        """Mark the factors that are forms of a feature, and neither a signal nor `NO_FACTOR`."""
+    def is_feature(self, numbers: Tensor | NDArray | int) -> Any:
+        """Mark the factors, or the one, that are forms of a feature, and neither a signal nor `NO_FACTOR`."""
         return (numbers >= 0) & (numbers < FORM_COUNT * self.count)
 
     def members(self, term: list[int]) -> list[int]:
         """The features in a term. A network's signal is not one."""
-        return [number % self.count for number in term if 0 <= number < FORM_COUNT * self.count]
+        return [number % self.count for number in term if self.is_feature(number)]
 
     def is_line(self, term: list[int]) -> bool:
         """Whether a term is one feature's line."""

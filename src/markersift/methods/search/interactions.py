@@ -5,6 +5,7 @@ floor. So a set is named only if a likelihood-ratio test rejects every model in 
 own and add up, on any rising scale of the outcome. After a change here, run benchmarks/interactions.py.
 """
 
+from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -233,12 +234,16 @@ def interactions(
     candidates = _candidates(working, areas, final_z)[:_MOST_SETS]
     if not candidates:
         return []
-    looks = []
-    for rows in _looks(features.samples, random):
+    likelihood = LIKELIHOODS[design.outcome.likelihood]
+    looks = _looks(features.samples, random)
+    orderings = [likelihood.orderings(design.outcome.targets()[:, rows]) for rows in looks]
+    log_level = np.log(_LEVEL / max(sum(map(len, orderings)), 1))
+
+    @cache  # A second look is seldom needed.
+    def tests_of(look: int) -> list[_AdditivityTest]:
+        rows = looks[look]
         columns = _full_model(features, working, candidates, torch.as_tensor(rows, device=features.device))
-        orderings = LIKELIHOODS[design.outcome.likelihood].orderings(design.outcome.targets()[:, rows])
-        looks.append([_AdditivityTest(columns, ordering, design.subjects[rows]) for ordering in orderings])
-    log_level = np.log(_LEVEL / max(sum(map(len, looks)), 1))
+        return [_AdditivityTest(columns, ordering, design.subjects[rows]) for ordering in orderings[look]]
 
     named: list[Members] = []
     for members in candidates:
@@ -246,7 +251,7 @@ def interactions(
             continue
         log_limit = log_level - _log_tests(working, members)
         are_two_level = all(_has_two_levels(X[:, member]) for member in members)
-        tests = [test for look in looks for test in _most_promising(look, members)]
+        tests = (test for look in range(len(looks)) for test in _most_promising(tests_of(look), members))
         if any(test.log_p(members, are_two_level) <= log_limit for test in tests):
             named.append(members)
     return named

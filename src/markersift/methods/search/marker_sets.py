@@ -21,7 +21,7 @@ from markersift.methods.search.least_squares import RIDGE, LeastSquares, covaria
 from markersift.methods.search.redundancy import NEEDED_Z
 from markersift.methods.search.scans import line_covariances
 from markersift.methods.search.score_tests import term_values
-from markersift.methods.search.terms import FORM_COUNT, LINE, MIRRORED_FORMS, MOST_FACTORS, NO_FACTOR, ScoredTerm
+from markersift.methods.search.terms import LINE, MIRRORED_FORMS, MOST_FACTORS, NO_FACTOR, ScoredTerm
 
 CONFIDENCE = 0.95
 """A set grows until it has this share of the posterior probability."""
@@ -106,7 +106,7 @@ class _Substitution:
         line = [lead] + [NO_FACTOR] * (MOST_FACTORS - 1)
         factors = np.array([line] + [self._terms[term].factors for term in own if not self._terms[term].is_linear])
         forms, members = np.divmod(factors, features.count)
-        is_lead = (members == lead) & (forms >= 0) & (forms < FORM_COUNT)
+        is_lead = (members == lead) & features.is_feature(factors)
         forms = np.where(is_lead, forms, LINE)
         forms = np.where(signs[:, None, None] < 0, MIRRORED_FORMS[forms], forms)
         swapped = np.where(is_lead, forms * features.count + candidates[:, None, None], factors)
@@ -155,9 +155,12 @@ def marker_sets(
     tempering = n_subjects / (n_subjects + _TEMPERING_SUBJECTS)
 
     substitution = _Substitution(features, terms, model, fixed)
-    sets = {}
+    sets: dict[int, tuple[int, ...]] = {}
     for lead, correlations in zip(leads, with_leads.T, strict=True):
         correlated = np.flatnonzero(np.abs(correlations) > least_correlation)
+        if not len(correlated):
+            sets[lead] = (lead,)
+            continue
         closest = correlated[np.argsort(-np.abs(correlations[correlated]), kind="stable")[:most_candidates]]
         candidates = np.r_[lead, closest]
         z = substitution.z(candidates, np.sign(correlations[candidates])) * tempering**0.5

@@ -8,10 +8,7 @@ from markersift.methods.search.byte_products import byte_products
 from markersift.methods.search.features import Features, slices
 from markersift.methods.search.largest import LargestEntries
 from markersift.methods.search.scans import BLOCK_WIDTH, ScanResult, anchors_a_pass, weigh_residual
-from markersift.methods.search.terms import DISTANCE, LINE, as_terms
-
-LINES = ((LINE, LINE),)
-WITH_DISTANCES = ((LINE, DISTANCE), (DISTANCE, LINE), (DISTANCE, DISTANCE))
+from markersift.methods.search.terms import LINE, as_terms
 
 # Saves time: a block on the diagonal computes each of its pairs twice, so few features go in narrower blocks.
 _MOST_FEATURES_IN_NARROW_BLOCKS = 2048
@@ -28,7 +25,7 @@ def scan_pairs(
     order: Tensor,
     leading: int,
     keep: int,
-    pairings: tuple[tuple[int, int], ...] = LINES,
+    pairings: tuple[tuple[int, int], ...] = ((LINE, LINE),),
     least_z: float = 0,
 ) -> ScanResult:
     """Pair the first `leading` features of `order` with all that follow them, in each pairing of two forms."""

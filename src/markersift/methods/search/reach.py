@@ -11,13 +11,13 @@ _TWO_LEVEL_SIZE = 0.9
 
 
 class Reach:
-    """Judges families of products of the features `varying`. A `residual` has the shape (outputs, samples)."""
+    """Judges families of products of the varying features. A `residual` has the shape (outputs, samples)."""
 
-    def __init__(self, features: Features, working: WorkingSet, likelihood: Likelihood, varying: Tensor) -> None:
+    def __init__(self, features: Features, working: WorkingSet, likelihood: Likelihood) -> None:
         self._working = working
         self._likelihood = likelihood
-        self._varying = varying
-        self._mean_sizes = features.mean_sizes[varying]
+        self._varying = features.varying
+        self._mean_sizes = features.mean_sizes[features.varying]
 
     def margin(self, residual: Tensor, factors: int, tried: float, share: float) -> float:
         """The z of a product of typical features that explained all of the residual, over the z that it must reach."""

@@ -167,9 +167,10 @@ class ScoreTests:
         kept = torch.as_tensor(log_expected <= log_limit, device=features.device)
         if not kept.any():
             return None
-        z = exact_z(directions[kept], residuals[kept], correlations[kept], is_product[kept])
+        directions = directions[kept]
+        z = exact_z(directions, residual, outputs[kept], correlations[kept], is_product[kept])
         z *= inflation[kept].rsqrt()
-        return Candidates(terms[kept], columns[kept], directions[kept], outputs[kept], z, torch.full_like(z, log_tests))
+        return Candidates(terms[kept], columns[kept], directions, outputs[kept], z, torch.full_like(z, log_tests))
 
     def _new_directions(self, columns: Tensor) -> Tensor:
         """Columns without what the model spans, standardised again. One that is almost wholly spanned becomes zeros."""

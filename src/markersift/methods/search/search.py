@@ -25,6 +25,7 @@ from markersift.methods.search.network_correction import correct_with_network
 from markersift.methods.search.portable import portable_terms
 from markersift.methods.search.shares import LINE_SHARE
 from markersift.methods.search.terms import LINE, as_terms
+from markersift.methods.search.views import Views
 from markersift.methods.search.wide_scans import WideScanner
 from markersift.methods.search.working_set import MOST_NONLINEAR_TERMS, Family, WorkingSet
 from markersift.network.likelihoods import LIKELIHOODS
@@ -35,9 +36,6 @@ from markersift.units import Product
 _MOST_ROUNDS = 16
 _MOST_REFINEMENTS = 2
 _MOST_NETWORK_INPUTS = 40
-# Saves time: strong terms show in this many samples, so a table with over twice as many is first scanned on a part.
-# What that look finds is still tested on all the samples.
-_FIRST_LOOK_SAMPLES = 6144
 # Power: every fourth round the lines wait their turn, or many small effects would use up the rounds.
 _ROUNDS_A_CYCLE = 4
 # Power: refinements stop here, to leave room for terms that bring new features.
@@ -100,8 +98,12 @@ class _Search:
         self.random = random
         self.targets = torch.as_tensor(self.design.outcome.targets(), device=features.device)
         self.working = WorkingSet(features, self.design, settings.fdr)
-        self.scanner = FamilyScanner(features, self.working)
-        self.wide_scanner = WideScanner(features, self.working, self.scanner, self.likelihood, settings.scan_all_pairs)
+        self.coverage = coverage.Coverage(len(features.varying))
+        self.views = Views(features, random)
+        self.scanner = FamilyScanner(features, self.working, self.coverage)
+        self.wide_scanner = WideScanner(
+            features, self.working, self.coverage, self.likelihood, self.scanner.by_promise, settings.scan_all_pairs
+        )
         self.signals = as_terms(torch.empty(0, dtype=torch.long, device=features.device))
         self.network_is_due = False
         self.terms_before_network = 0
@@ -110,10 +112,9 @@ class _Search:
 
     def run(self, progress: Progress) -> str:
         """Search, and say why the search ended."""
-        first_look = self._first_look_rows()
         for round_number in range(1, _MOST_ROUNDS + 1):
             lines_first = round_number % _ROUNDS_A_CYCLE != 0
-            scans = self._scans(first_look, lines_first)
+            scans = self._scans(lines_first)
             if not any(self.working.admit(families, self.residual) for families in scans):
                 return coverage.SCAN_LIMIT if self.wide_scanner.was_cut_short else coverage.COMPLETED
             self._refit_and_refine()
@@ -142,20 +143,14 @@ class _Search:
             q_values=found.q_values,
             marker_sets=found.marker_sets,
             interactions=[members for members in named if set(members) <= set(found.marker_sets)],
-            terms=portable_terms(X, self.working.nonlinear),
+            terms=portable_terms(X, self.features, self.working.nonlinear),
             fully_paired=self.wide_scanner.fully_paired(),
-            scanned=self.scanner.coverage.result(),
+            scanned=self.coverage.result(),
             varies=self.features.varies,
             stop_reason=stop_reason,
         )
 
-    def _first_look_rows(self) -> Tensor | None:
-        if self.features.samples <= 2 * _FIRST_LOOK_SAMPLES:
-            return None
-        rows = self.random.choice(self.features.samples, _FIRST_LOOK_SAMPLES, replace=False)
-        return torch.as_tensor(np.sort(rows), device=self.features.device)
-
-    def _scans(self, first_look: Tensor | None, lines_first: bool) -> Iterator[list[Family]]:
+    def _scans(self, lines_first: bool) -> Iterator[list[Family]]:
         """One round's scans, cheapest first. The round ends at the first that admits a term."""
         scanner = self.scanner
         if self.settings.lines_only:
@@ -163,9 +158,11 @@ class _Search:
             return
         if lines_first:
             yield scanner.scan_lines(self.residual)
-        yield scanner.scan_near_admitted_terms(self.residual, self.signals, first_look)
-        if first_look is not None:
-            yield from self.wide_scanner.scans(self.residual, first_look)
+        view = self.views.first(self.residual)
+        had_first_look = view.is_first_look
+        yield scanner.scan_near_admitted_terms(self.residual, view, self.signals)
+        if had_first_look:
+            yield from self.wide_scanner.scans(self.residual, view)
 
         # The network changes the residual, so the cheap scans are then worth another try.
         has_new_residual = self.network_is_due
@@ -173,10 +170,11 @@ class _Search:
             self._train_network()
         if has_new_residual or not lines_first:
             yield scanner.scan_lines(self.residual)
-        if has_new_residual or first_look is not None:
-            yield scanner.scan_near_admitted_terms(self.residual, self.signals)
-        # Pairs with a distance are three times the work of the others, so a tall table has them in its first look only.
-        yield from self.wide_scanner.scans(self.residual, with_distances=first_look is None)
+        if has_new_residual or had_first_look:
+            view = self.views.full(self.residual)
+            yield scanner.scan_near_admitted_terms(self.residual, view, self.signals)
+        # Pairs with a distance are three times the work of the others, so a first look at them has to do.
+        yield from self.wide_scanner.scans(self.residual, view, with_distances=not had_first_look)
 
     def _set_outputs(self, outputs: Tensor) -> None:
         self.outputs = outputs

@@ -43,6 +43,9 @@ DISTANCE = 1
 FIRST_CURVE = 2
 FORM_COUNT = FIRST_CURVE + len(CURVES)
 
+WITH_DISTANCES = ((LINE, DISTANCE), (DISTANCE, LINE), (DISTANCE, DISTANCE))
+"""The forms of a pair with a distance."""
+
 MIRRORED_FORMS = np.arange(FORM_COUNT)
 """The form that has the same shape, up to its sign, in a feature that runs the other way. Only steps change."""
 MIRRORED_FORMS[-len(_STEP_EDGES) :] = np.flip(MIRRORED_FORMS[-len(_STEP_EDGES) :])

@@ -13,18 +13,18 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 from torch import Tensor
 
-from markersift.methods.search.coverage import DISTANCE_PAIRS, PAIRS, TIME, TOO_FEW_SAMPLES, TRIPLES
-from markersift.methods.search.families import CANDIDATES, FamilyScanner
+from markersift.methods.search.coverage import DISTANCE_PAIRS, PAIRS, TIME, TOO_FEW_SAMPLES, TRIPLES, Coverage
+from markersift.methods.search.families import CANDIDATES
 from markersift.methods.search.features import Features
-from markersift.methods.search.pair_scan import WITH_DISTANCES, pair_count, scan_pairs
+from markersift.methods.search.pair_scan import pair_count, scan_pairs
 from markersift.methods.search.reach import Reach
 from markersift.methods.search.scans import ScanResult, rescored, scan_partners
 from markersift.methods.search.shares import DISTANCE_PAIR_SHARE, FURTHER_TRIPLE_SHARE, PAIR_SHARE, TRIPLE_SHARE
-from markersift.methods.search.terms import LINE
+from markersift.methods.search.terms import LINE, WITH_DISTANCES
 from markersift.methods.search.triple_scan import scan_triples
+from markersift.methods.search.views import View
 from markersift.methods.search.working_set import Family, WorkingSet
 from markersift.network.likelihoods.base import Likelihood
-from markersift.network.standard_scores import standardised
 
 PAIRS_A_FEATURE = 5000
 """Up to 10,000 features this allows every pair, and beyond that the work grows only linearly."""
@@ -74,14 +74,15 @@ def _extreme_rows(residual: Tensor, count: int) -> Tensor:
     return torch.cat([order[:, :an_end], order[:, -an_end:]], dim=1).unique()
 
 
-def _screened(scan: Scan, features: Features, residual: Tensor, samples: int, tried: int) -> ScanResult:
-    """Make a scan of `tried` terms on so many `samples`, and score its best terms on all."""
-    keep = int(np.clip(_MOST_RESCORED_VALUES // features.samples, CANDIDATES, _MOST_RESCORED))
+def _screened(scan: Scan, view: View, samples: int, tried: int, wanted: int = CANDIDATES) -> ScanResult:
+    """Make a scan of `tried` terms on so many `samples`, and score its best, no fewer than are `wanted`, on all."""
+    features, residual, _ = view
+    keep = max(min(_MOST_RESCORED_VALUES // features.samples, _MOST_RESCORED), wanted)
     least_z = float(-ndtri(keep / max(tried, keep) / 2))  # Chance alone would bring `keep` terms past this.
     if samples >= features.samples:
-        return scan(features=features, residual=residual, keep=CANDIDATES, least_z=least_z)
-    rows = _extreme_rows(residual, samples)
-    found = scan(features=features.of_rows(rows), residual=standardised(residual[:, rows]), keep=keep, least_z=least_z)
+        return scan(features=features, residual=residual, keep=wanted, least_z=least_z)
+    part = view.of_rows(_extreme_rows(residual, samples))
+    found = scan(features=part.features, residual=part.residual, keep=keep, least_z=least_z)
     return rescored(features, residual, found)
 
 
@@ -101,18 +102,28 @@ def _cost_a_term(samples: int, residual: Tensor) -> int:
 
 
 class WideScanner:
-    """Scans all pairs and the triples for a working set. A `residual` has the shape (outputs, samples)."""
+    """Scans all pairs and the triples for a working set. A `residual` has the shape (outputs, samples).
+
+    Unless `all_pairs` is set, a wide table pairs only the features that come first `by_promise` for a residual.
+    """
 
     def __init__(
-        self, features: Features, working: WorkingSet, scanner: FamilyScanner, likelihood: Likelihood, all_pairs: bool
+        self,
+        features: Features,
+        working: WorkingSet,
+        coverage: Coverage,
+        likelihood: Likelihood,
+        by_promise: Callable[[Tensor], Tensor],
+        all_pairs: bool,
     ) -> None:
         self._features = features
         self._working = working
-        self._scanner = scanner
-        self._varying = scanner.varying
-        self._count = len(scanner.varying)
-        self._coverage = scanner.coverage
-        self._reach = Reach(features, working, likelihood, scanner.varying)
+        self._by_promise = by_promise
+        self._varying = features.varying
+        self._count = len(features.varying)
+        self._fewest_samples = min(features.samples, _FEWEST_SCREENING_SAMPLES)
+        self._coverage = coverage
+        self._reach = Reach(features, working, likelihood)
         self._all_pairs = all_pairs
         self._pair_scans = 0
         self._order: Tensor | None = None
@@ -126,13 +137,8 @@ class WideScanner:
             paired[self._order[: self._leading].cpu().numpy()] = True
         return paired
 
-    def scans(
-        self, residual: Tensor, rows: Tensor | None = None, with_distances: bool = True
-    ) -> Iterator[list[Family]]:
-        """All pairs and the triples of the best, then further triples, as far as each is within reach.
-
-        With `rows`, it is a first look at those samples only.
-        """
+    def scans(self, residual: Tensor, view: View, with_distances: bool = True) -> Iterator[list[Family]]:
+        """All pairs and the triples of the best, on the `view`, then further triples, as far as they are in reach."""
         self.was_cut_short = self._pair_scans >= _MOST_PAIR_SCANS
         if self._count < 2 or self.was_cut_short:
             return
@@ -142,12 +148,15 @@ class WideScanner:
         if not is_due and margin < _PAIR_MARGIN:
             yield self._two_level_pairs(residual, margin)
             return
-        self._pair_scans += rows is None
+        self._pair_scans += not view.is_first_look
         order = self._pairing_order(residual)
-        features, scanned = self._scanner.on_rows(residual, rows)
+        features, scanned, _ = view
 
         extended = self._pairs_to_extend(residual, features.samples, tried)
-        pairs = self._pairs(features, scanned, order, extended)
+        goes_further = not view.is_first_look and extended < comb(self._count, 2)
+        further_triples = self._affordable_further_triples(residual) if goes_further else 0
+        further_pairs = further_triples // self._count if further_triples < comb(self._count, 3) else 0
+        pairs = self._pairs(view, order, max(extended, further_pairs, CANDIDATES))
         families = [Family(pairs.best(CANDIDATES), PAIR_SHARE)]
         if not is_due and self._reach.margin(residual, 2, tried, DISTANCE_PAIR_SHARE) < _DISTANCE_PAIR_MARGIN:
             self._coverage.note(DISTANCE_PAIRS, 0, TOO_FEW_SAMPLES)
@@ -156,8 +165,10 @@ class WideScanner:
         triples = scan_partners(features, scanned, pairs.terms[:extended], self._varying, (LINE,), CANDIDATES)
         yield [*families, Family(triples, TRIPLE_SHARE)]
 
-        if rows is None and extended < comb(self._count, 2) and (further := self._further_triples(residual, order)):
-            yield [Family(further, FURTHER_TRIPLE_SHARE)]
+        if further_pairs:
+            yield [Family(self._triples_of(pairs.terms[:further_pairs], residual), FURTHER_TRIPLE_SHARE)]
+        elif further_triples:
+            yield [Family(self._all_triples(residual), FURTHER_TRIPLE_SHARE)]
 
     def _two_level_pairs(self, residual: Tensor, typical_margin: float) -> list[Family]:
         """Where typical pairs could not pass, those of features with two levels still may."""
@@ -176,18 +187,18 @@ class WideScanner:
             # The work grows with the outputs, so from three classes on the limit shrinks.
             most_pairs = np.inf if self._all_pairs else self._count * PAIRS_A_FEATURE / max(1, len(residual) / 2)
             self._leading = _leading(self._count, most_pairs)
-            self._order = self._varying if self._leading == self._count else self._scanner.by_promise(residual)
+            self._order = self._varying if self._leading == self._count else self._by_promise(residual)
         return self._order
 
-    def _pairs(self, features: Features, residual: Tensor, order: Tensor, keep: int) -> ScanResult:
+    def _pairs(self, view: View, order: Tensor, keep: int) -> ScanResult:
         """Where not every pair can be tried anyway, half of the samples serve to screen those that are."""
         tried = pair_count(self._count, self._leading)
         self._coverage.note(PAIRS, tried)
         scan = partial(scan_pairs, order=order, leading=self._leading)
-        samples = max(features.samples // 2, _FEWEST_SCREENING_SAMPLES)
-        if self._leading < self._count and samples < features.samples:
-            return _screened(scan, features, residual, samples, tried)
-        return scan(features, residual, keep=max(keep, CANDIDATES))
+        samples = max(view.features.samples // 2, _FEWEST_SCREENING_SAMPLES)
+        if self._leading < self._count and samples < view.features.samples:
+            return _screened(scan, view, samples, tried, keep)
+        return scan(view.features, view.residual, keep=keep)
 
     def _distance_pairs(self, features: Features, residual: Tensor, order: Tensor) -> ScanResult:
         leading = self._leading if self._all_pairs else min(self._leading, _leading(self._count, _MOST_DISTANCE_PAIRS))
@@ -221,23 +232,23 @@ class WideScanner:
         needed_correlation = self._reach.least_correlation(residual, *family)
         return margin >= _TRIPLE_MARGIN and needed_correlation <= _PLAUSIBLE_TRIPLE_CORRELATION
 
-    def _further_triples(self, residual: Tensor, order: Tensor) -> ScanResult | None:
-        """All triples if they are affordable. If not, and a triple has been found, those of many more pairs."""
+    def _affordable_further_triples(self, residual: Tensor) -> int:
+        """How many further triples to scan: all or none, or else, once a triple has been found, as many as can be."""
         has_triple = any(len(term.members) == 3 for term in self._working.terms)
         if not self._are_worth_further_triples(residual, has_triple):
-            return None
-        triples = comb(self._count, 3)
+            return 0
         budget = _FURTHER_TRIPLE_MULTIPLICATIONS if has_triple else _ALL_TRIPLE_MULTIPLICATIONS
-        fewest_samples = min(self._features.samples, _FEWEST_SCREENING_SAMPLES)
-        affordable = int(budget / _cost_a_term(fewest_samples, residual))
-        if triples <= affordable:
-            self._coverage.note(TRIPLES, triples)
-            samples = max(int(_ALL_TRIPLE_MULTIPLICATIONS / (triples * len(residual))) - _TERM_OVERHEAD, fewest_samples)
-            return _screened(partial(scan_triples, among=self._varying), self._features, residual, samples, triples)
-        if not has_triple:
-            return None
-        extended = affordable // self._count
-        pairs = self._pairs(self._features, residual, order, extended).terms[:extended]
+        affordable = int(budget / _cost_a_term(self._fewest_samples, residual))
+        return affordable if has_triple or affordable >= comb(self._count, 3) else 0
+
+    def _all_triples(self, residual: Tensor) -> ScanResult:
+        triples = comb(self._count, 3)
+        self._coverage.note(TRIPLES, triples)
+        affordable_samples = int(_ALL_TRIPLE_MULTIPLICATIONS / (triples * len(residual))) - _TERM_OVERHEAD
+        scan = partial(scan_triples, among=self._varying)
+        return _screened(scan, View(self._features, residual), max(affordable_samples, self._fewest_samples), triples)
+
+    def _triples_of(self, pairs: Tensor, residual: Tensor) -> ScanResult:
         self._note_extended(len(pairs), TIME)
         scan = partial(scan_partners, anchors=pairs, among=self._varying, forms=(LINE,))
-        return _screened(scan, self._features, residual, fewest_samples, len(pairs) * self._count)
+        return _screened(scan, View(self._features, residual), self._fewest_samples, len(pairs) * self._count)
