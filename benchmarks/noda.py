@@ -22,6 +22,7 @@ from markersift.network.training import Samples, Schedule, train
 from markersift.report import plot_accuracy, plot_auxiliary_weights
 
 TRAINING = 27_000
+SEEDS = range(211, 216)
 EARLY_EPOCHS = [10, 20, 30]
 
 
@@ -46,7 +47,7 @@ def early_scores(history, side):
 def experiment(options):
     columns = ["seed", "method", "true in the top 12", "test accuracy", "rounds", "processor seconds"]
     header("Noda's problem", [*columns, f"test, epochs {EARLY_EPOCHS}", "training"])
-    for seed in 101, 102, 201:
+    for seed in SEEDS:
         X, y, true = make_noda(30_000, random_state=seed)
         (X, X_test), (y, y_test) = np.split(X, [TRAINING]), np.split(y, [TRAINING])
 

@@ -5,6 +5,7 @@ from torch.testing import assert_close
 
 from markersift import AuxiliaryWeightGate, AuxiliaryWeightSelector, InputError
 from markersift.datasets import make_noda
+from markersift.methods import auxiliary_weights
 from markersift.methods.auxiliary_history import History, ScaledSamples
 from markersift.methods.auxiliary_scout import scout
 from markersift.methods.auxiliary_setup import AuxiliaryWeightSettings, Setup
@@ -37,6 +38,36 @@ def test_the_invalidator_opens_as_algorithm_2_says_and_only_in_training():
     passed = (gate(torch.ones(1, 20_000)) > 0).view(-1, 2).float().mean(0)
     assert_close(passed, torch.special.ndtr(torch.tensor([1, 0.2]) / (2.5 * 0.6)), atol=0.015, rtol=0)
     assert gate.eval()(torch.ones(1, 20_000)).all()
+
+
+def test_the_invalidator_can_spare_the_largest_weights():
+    gate = AuxiliaryWeightGate(20_000, update_rate=1, batches_per_update=1, invalidator=True, spared=0.5)
+    gate.add_contributions(torch.tensor([1, 0.04]).repeat(10_000))
+    passed = (gate(torch.ones(1, 20_000)) > 0).view(-1, 2).float().mean(0)
+    assert passed[0] == 1
+    assert passed[1].item() == pytest.approx(0.553, abs=0.015)
+
+
+@pytest.mark.parametrize("setting", [{"quantile": 2}, {"spared": -1}, {"batches_per_update": 0}])
+def test_a_bad_setting_of_the_gate_is_named(setting):
+    with pytest.raises(InputError, match=next(iter(setting))):
+        AuxiliaryWeightGate(3, **setting)
+
+
+def test_the_next_scout_starts_from_the_last_ones_best_even_if_they_were_not_kept(monkeypatch):
+    scouts = []
+
+    def recording(setup, known, progress):
+        scouts.append((known.tolist(), scout(setup, known, progress)))
+        return scouts[-1][1]
+
+    monkeypatch.setattr(auxiliary_weights, "scout", recording)
+    monkeypatch.setattr(auxiliary_weights, "KEPT_WEIGHT", 2)
+    X = np.random.default_rng(0).normal(size=(200, 31))
+    AuxiliaryWeightSelector(n_rounds=2, n_epochs=2, random_state=0).fit(X[:, 1:], X[:, 0])
+    (at_first, first), (afterwards, _) = scouts
+    assert at_first == []
+    assert afterwards == sorted(first.columns[:3].tolist())
 
 
 def test_the_gate_works_before_a_users_own_network():

@@ -68,7 +68,7 @@ class Setup:
         widths = (n_inputs, *hidden, self.n_outputs)
         return Networks.random(widths, activation, [draw_seed(self.random)], self.device, first_gain)
 
-    def new_gate(self, columns: Tensor, quantile: float) -> AuxiliaryWeightGate:
+    def new_gate(self, columns: Tensor, quantile: float, spared: float = 0.0) -> AuxiliaryWeightGate:
         """A gate with a weight of 1 at each of some columns. The other columns count as weights of zero."""
         gate = AuxiliaryWeightGate(
             self.n_features,
@@ -78,6 +78,7 @@ class Setup:
             l1=self.settings.weight_l1,
             invalidator=self.settings.invalidator,
             random_state=draw_seed(self.random),
+            spared=spared,
         ).to(self.device)
         gate.keep(columns)
         return gate

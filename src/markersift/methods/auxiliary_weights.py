@@ -34,6 +34,9 @@ KEPT_WEIGHT = 0.1
 
 # Scouts of different rounds may each find a part of a set that only works whole, so each one's best few stay for good.
 _FAVOURITES = 8
+# A scout's very best may be a part of such a set, too weak for the main network to keep. The next scout takes so many
+# as known, which shows their partners. More would mostly be noise, and distract it.
+_LEADS = 3
 # Saves time: above this training score, nothing is left for another scout to explain.
 _NEAR_PERFECT_SCORE = 0.99
 
@@ -66,7 +69,8 @@ def _run_rounds(setup: Setup, progress: Progress) -> tuple[Tensor, Tensor]:
         setup.history.round = index + 1
         round_progress = part(progress, index, rounds)
         kept = (weights >= KEPT_WEIGHT).nonzero()[:, 0]
-        shortlist = scout(setup, kept, part(round_progress, 0, 2))
+        leads = [best[:_LEADS] for best in favourites[-1:]]
+        shortlist = scout(setup, torch.cat([kept, *leads]).unique(), part(round_progress, 0, 2))
         survival = torch.maximum(survival, shortlist.survival)
         columns = torch.cat([shortlist.columns, *favourites, kept]).unique()
         favourites.append(shortlist.columns[:_FAVOURITES])

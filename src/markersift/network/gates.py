@@ -5,6 +5,7 @@ from torch import Tensor
 
 from markersift.errors import InputError
 from markersift.network.model import Networks, Pass
+from markersift.options import check_integer
 
 INVALIDATOR_SPREAD = 2.5
 """The standard deviation of the invalidator's thresholds, in mean weights, as in Noda's Algorithm 2."""
@@ -48,6 +49,8 @@ class AuxiliaryWeightGate(torch.nn.Module):
         In training mode, close each input whose weight is below a random threshold, redrawn at each update.
     random_state : int
         Seeds the invalidator.
+    spared : float
+        The invalidator leaves open this share of the inputs: those with the largest weights.
 
     Attributes
     ----------
@@ -68,14 +71,19 @@ class AuxiliaryWeightGate(torch.nn.Module):
         l1: float = 0.0,
         invalidator: bool = False,
         random_state: int = 0,
+        spared: float = 0.0,
     ) -> None:
         super().__init__()
-        self.n_features = n_features
+        for name, share in ("quantile", quantile), ("spared", spared):
+            if not 0 <= share <= 1:
+                raise InputError(f"{name} must be from 0 to 1, not {share!r}.", option=name)
+        self.n_features = check_integer("n_features", n_features, 1)
         self.update_rate = update_rate
-        self.batches_per_update = batches_per_update
+        self.batches_per_update = check_integer("batches_per_update", batches_per_update, 1)
         self.quantile = quantile
         self.l1 = l1
         self.invalidator = invalidator
+        self.spared = spared
         self.register_buffer("weights", torch.ones(n_features))
         self.register_buffer("contributions", torch.zeros(n_features))
         self.register_buffer("is_open", torch.ones(n_features, dtype=torch.bool))
@@ -141,6 +149,8 @@ class AuxiliaryWeightGate(torch.nn.Module):
         draws = torch.randn(len(self.weights), generator=self._generator).to(self.weights.device)
         # The mean weight is over `n_features`, since inputs that `keep` dropped count as zeros.
         thresholds = draws * INVALIDATOR_SPREAD * self.weights.sum() / self.n_features
+        if self.spared:
+            thresholds = thresholds.minimum(self.weights.quantile(1 - self.spared))
         self.is_open = self.weights >= thresholds
 
 
