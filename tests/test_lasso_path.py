@@ -196,6 +196,13 @@ def test_retraining_and_removal(fitted):
     assert selector.removal_ranking(X, y)[[7, 4]].tolist() == [1, 2]
 
 
+@pytest.mark.parametrize("features", [["a"], [10], [], [1.5]])
+def test_retraining_refuses_what_are_not_column_positions(fitted, features):
+    selector, X, y = fitted
+    with pytest.raises(InputError, match="positions, from 0 to 9"):
+        selector.retrain(X, y, features)
+
+
 @pytest.mark.parametrize(
     "settings",
     [

@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -189,3 +190,16 @@ def test_a_counts_panel_is_told_where_the_gaps_are(monkeypatch):
     X[::3, 4] = np.nan
     Selector(3).fit(X, np.arange(60) % 2)
     assert np.array_equal(passed[0], np.isnan(X))
+
+
+def test_a_missing_date_among_the_covariates_is_a_gap_as_a_missing_number_is():
+    random = np.random.default_rng(0)
+    days = random.uniform(0, 100, 300)
+    X = random.normal(size=(300, 20))
+    y = days / 20 + random.normal(size=300)
+    days[:30] = np.nan
+    dates = pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D")
+    by_date, by_number = (Selector().fit(X, y, covariates=one).feature_importances_ for one in (dates, days))
+    np.testing.assert_allclose(by_date, by_number, atol=1e-4)
+    with pytest.raises(InputError, match="values themselves"):
+        MarkerSelector().fit(X, y, covariates="age")

@@ -99,6 +99,8 @@ def test_bad_data_is_named(quick, spoil, cause):
         ({"n_features_to_select": 7}, "from 6 features"),
         ({"n_features_to_select": 0.5}, "whole"),
         ({"task": "x"}, "task"),
+        ({"n_jobs": 1.5}, "number of threads"),
+        ({"random_state": -1}, "cannot be -1"),
     ],
 )
 def test_bad_parameters_are_named(quick, parameters, cause):

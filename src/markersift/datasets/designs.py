@@ -118,9 +118,14 @@ def _age(draft: _Draft) -> None:
     draft.nuisance = scores[:, None]
 
 
+def _cases_later(draft: _Draft) -> NDArray:
+    """An order of injection, from 1."""
+    return (draft.y + draft.random.normal(0, 0.8, _SAMPLES)).argsort().argsort() + 1.0
+
+
 def _drift_without_qcs(draft: _Draft) -> None:
     """Cases were injected later on average, and some features rise or fade over the run."""
-    order = (draft.y + draft.random.normal(0, 0.8, _SAMPLES)).argsort().argsort() + 1.0
+    order = _cases_later(draft)
     draft.affect(order / _SAMPLES, 3)
     draft.columns["order"] = order
     draft.settings["run_order"] = "order"
@@ -132,7 +137,7 @@ def _drift_without_qcs(draft: _Draft) -> None:
 def _drift(draft: _Draft) -> None:
     """The same, with a pooled QC after every eighth sample."""
     qc_order = np.arange(0, _SAMPLES + 1, 8) + 0.5
-    order = (draft.y + draft.random.normal(0, 0.8, _SAMPLES)).argsort().argsort() + 1.0
+    order = _cases_later(draft)
     draft.nuisance = order[:, None]
     draft.columns["order"] = np.r_[order, qc_order]
     draft.X = np.vstack([draft.X, draft.random.normal(0, 0.15, (len(qc_order), _FEATURES))])

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache
+from numbers import Integral
 
 import torch
 from joblib import effective_n_jobs
@@ -83,8 +84,9 @@ def computing(n_jobs: int | None) -> Iterator[None]:
         -1 takes all cores. None keeps PyTorch's thread count: all cores, unless the caller or a joblib worker has
         limited it.
     """
-    if n_jobs == 0:
-        raise InputError("n_jobs must be a number of threads, or -1 for all cores. It cannot be 0.", option="n_jobs")
+    if n_jobs == 0 or not isinstance(n_jobs, Integral | None):
+        message = f"n_jobs must be a number of threads, or -1 for all cores. It cannot be {n_jobs!r}."
+        raise InputError(message, option="n_jobs")
     threads_before = torch.get_num_threads()
     was_flushing = _is_flushing_denormals()
     _make_allocator_reuse_large_blocks()

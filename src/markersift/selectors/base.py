@@ -40,7 +40,10 @@ def random_stream(random_state: int | np.random.RandomState | None) -> np.random
     """The generator that a selector's `random_state` stands for."""
     if random_state is None:  # check_random_state would draw from NumPy's global stream.
         return np.random.default_rng()
-    return np.random.default_rng(check_random_state(random_state).randint(SEED_LIMIT))
+    try:
+        return np.random.default_rng(check_random_state(random_state).randint(SEED_LIMIT))
+    except ValueError as error:
+        raise InputError(f"random_state cannot be {random_state!r}: {error}.", option="random_state") from None
 
 
 class Selector(SelectorMixin, BaseEstimator):

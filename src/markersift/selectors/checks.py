@@ -58,6 +58,17 @@ def check_architecture(sizes: int | Sequence[int], activation: object) -> tuple[
     return hidden, check_choice("activation", activation, ACTIVATIONS)
 
 
+def check_positions(name: str, chosen: ArrayLike, count: int) -> NDArray:
+    """Require some of `count` columns, by their positions or by a mask. Gives the positions."""
+    try:
+        positions = np.arange(count)[np.ravel(chosen)]
+    except IndexError:
+        positions = np.arange(0)
+    if not len(positions):
+        raise InputError(f"{name} must be one or more column positions, from 0 to {count - 1:,}.", option=name)
+    return positions
+
+
 def _number_subjects(groups: ArrayLike | None, samples: int) -> NDArray:
     """Number the subjects from 0. Without groups, each sample is one."""
     if groups is None:
@@ -78,12 +89,19 @@ def _covariate_columns(covariates: ArrayLike | None, samples: int) -> NDArray:
     """Numbers as they are, and a column for each level of anything else."""
     if covariates is None:
         return np.empty((samples, 0))
+    if np.isscalar(covariates):
+        message = f"covariates must be the values themselves, a row for each sample, not {covariates!r}."
+        raise InputError(message, option="covariates")
     frame = pd.DataFrame(covariates).infer_objects()
     if len(frame) != samples:
         message = f"covariates must have a row for each of {counted(samples, 'sample')}, not {len(frame):,}."
         raise InputError(message, option="covariates")
+    if not frame.shape[1]:
+        return np.empty((samples, 0))
     try:
-        columns = pd.get_dummies(frame).to_numpy(float, na_value=np.nan) if frame.shape[1] else frame.to_numpy(float)
+        dummies = pd.get_dummies(frame)
+        # A missing date would otherwise become the least integer.
+        columns = np.where(dummies.isna(), np.nan, dummies.to_numpy(float, na_value=np.nan))
     except (TypeError, ValueError) as error:
         raise InputError(f"covariates must be numbers or groups ({error}).", option="covariates") from None
     if np.isinf(columns).any():

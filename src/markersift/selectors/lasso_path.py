@@ -28,6 +28,7 @@ from markersift.selectors.checks import (
     check_choice,
     check_each,
     check_non_negative,
+    check_positions,
     check_positive,
 )
 from markersift.tasks import Task
@@ -200,7 +201,7 @@ class LassoPathSelector(Selector):
 
         If those columns were chosen on these samples, the copy's validation errors are too low.
         """
-        positions = np.asarray(features)
+        positions = check_positions("features", features, np.shape(X)[-1])
         narrow = X.iloc[:, positions] if isinstance(X, pd.DataFrame) else np.asarray(X)[:, positions]
         return clone(self).set_params(n_features_to_select=None).fit(narrow, y, groups)
 
