@@ -22,7 +22,7 @@ from markersift.network.training import Samples, Schedule, train
 from markersift.report import plot_accuracy, plot_auxiliary_weights
 
 TRAINING = 27_000
-SEEDS = range(211, 216)
+SEEDS = range(212, 217)
 EARLY_EPOCHS = [10, 20, 30]
 
 

@@ -23,7 +23,8 @@ _FIRST_GAIN = 0.1
 # Its gate measures contributions against this quantile, not the largest, which gives weak inputs longer to show.
 _QUANTILE = 0.8
 # The paper's useful weights outgrow the invalidator's thresholds. Ours are capped, so it would close even the best
-# inputs a third of the time, and hide the pairs among them. It therefore spares this share.
+# inputs a third of the time, and hide the pairs among them. After the first scout, which takes the strong inputs,
+# it therefore spares this share.
 _SPARED = 0.5
 # After each stage of this many steps, this share of its inputs goes on. Longer stages and a higher share are slower.
 _STAGE_STEPS = 100
@@ -54,7 +55,7 @@ def scout(setup: Setup, known: Tensor, progress: Progress) -> Shortlist:
     live, survival = _screen(setup, known)
     n_candidates = len(live)
     network = setup.new_network(len(known) + n_candidates, _HIDDEN, "hyperbola", _FIRST_GAIN)
-    gate = setup.new_gate(live, _QUANTILE, _SPARED)
+    gate = setup.new_gate(live, _QUANTILE, _SPARED if len(known) else 0.0)
     stage = 0
     while len(live) > SHORTLIST:
         network = _train_stage(setup, network, gate, known, live)
