@@ -1,9 +1,6 @@
 """How much of each family of terms a search scanned, and why it stopped."""
 
-from math import comb
 from typing import NamedTuple
-
-from markersift.methods.search import terms
 
 LINES = "single features"
 CURVES = "curves"
@@ -35,16 +32,9 @@ class Scanned(NamedTuple):
 
 
 class Coverage:
-    """Keeps the widest scan of each family, among so many varying `features`."""
+    """Keeps the widest scan of each family."""
 
-    def __init__(self, features: int) -> None:
-        possible = {
-            LINES: features,
-            CURVES: features * len(terms.CURVES),
-            PAIRS: comb(features, 2),
-            DISTANCE_PAIRS: comb(features, 2) * len(terms.WITH_DISTANCES),
-            TRIPLES: comb(features, 3),
-        }
+    def __init__(self, possible: dict[str, int]) -> None:
         self._widest = {family: Scanned(family, 0, count, ENDED_FIRST) for family, count in possible.items()}
 
     def note(self, family: str, tried: int, limit: str = TIME) -> None:

@@ -24,7 +24,7 @@ from markersift.methods.search.linear_model import fit_terms
 from markersift.methods.search.network_correction import correct_with_network
 from markersift.methods.search.portable import portable_terms
 from markersift.methods.search.shares import LINE_SHARE
-from markersift.methods.search.terms import LINE, as_terms
+from markersift.methods.search.terms import LINE, as_terms, family_sizes
 from markersift.methods.search.views import Views
 from markersift.methods.search.wide_scans import WideScanner
 from markersift.methods.search.working_set import MOST_NONLINEAR_TERMS, Family, WorkingSet
@@ -98,7 +98,7 @@ class _Search:
         self.random = random
         self.targets = torch.as_tensor(self.design.outcome.targets(), device=features.device)
         self.working = WorkingSet(features, self.design, settings.fdr)
-        self.coverage = coverage.Coverage(len(features.varying))
+        self.coverage = coverage.Coverage(family_sizes(len(features.varying)))
         self.views = Views(features, random)
         self.scanner = FamilyScanner(features, self.working, self.coverage)
         self.wide_scanner = WideScanner(

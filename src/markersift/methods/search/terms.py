@@ -5,11 +5,14 @@ form of one feature, numbered form × features + feature, or a network's hidden 
 is a product of factors, held as a row of `MOST_FACTORS` numbers padded with `NO_FACTOR`.
 """
 
+from math import comb
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
+
+from markersift.methods.search import coverage
 
 NO_FACTOR = -1
 MOST_FACTORS = 4
@@ -49,6 +52,17 @@ WITH_DISTANCES = ((LINE, DISTANCE), (DISTANCE, LINE), (DISTANCE, DISTANCE))
 MIRRORED_FORMS = np.arange(FORM_COUNT)
 """The form that has the same shape, up to its sign, in a feature that runs the other way. Only steps change."""
 MIRRORED_FORMS[-len(_STEP_EDGES) :] = np.flip(MIRRORED_FORMS[-len(_STEP_EDGES) :])
+
+
+def family_sizes(features: int) -> dict[str, int]:
+    """How many terms each family of `coverage` has, among so many varying features."""
+    return {
+        coverage.LINES: features,
+        coverage.CURVES: features * len(CURVES),
+        coverage.PAIRS: comb(features, 2),
+        coverage.DISTANCE_PAIRS: comb(features, 2) * len(WITH_DISTANCES),
+        coverage.TRIPLES: comb(features, 3),
+    }
 
 
 class ScoredTerm(NamedTuple):
