@@ -24,7 +24,7 @@ def speed(options):
 
     _warm_up()
     header("Seconds on Noda's 27,000 × 1,000", ["seed", "LightGBM, defaults", "ranking", "ratio"])
-    for seed in range(401, 406):
+    for seed in range(401, 411):
         X, y, _ = make_noda(random_state=seed)
         peer = timed(LGBMClassifier(n_jobs=2, verbose=-1).fit, X, y)[1]
         ranking = _fit(X, y)[1]

@@ -8,7 +8,7 @@ import torch
 
 from markersift import Cohort, MarkerSelector, load_study, rank_features, save_study
 from markersift.datasets import make_noda
-from markersift.methods.search import byte_products, scans, wide_scans
+from markersift.methods.search import byte_products, scans, search, wide_scans
 from markersift.methods.search.features import Features
 from markersift.methods.search.pair_scan import scan_pairs
 from markersift.methods.search.terms import DISTANCE, LINE, WITH_DISTANCES
@@ -175,3 +175,15 @@ def test_a_tall_table_is_first_scanned_on_a_part_unless_few_samples_are_fitted_b
     signal = features.add_signals(even)
     look = views.first(even)
     assert torch.allclose(look.features.factors(signal), look.residual, atol=0.05)
+
+
+def test_a_tall_table_gets_a_network_unless_its_classes_are_already_separated(monkeypatch):
+    trained = []
+    correct = search.correct_with_network
+    monkeypatch.setattr(search, "correct_with_network", lambda *given: trained.append(True) or correct(*given))
+    X = np.random.default_rng(0).normal(size=(30_000, 8))
+    signal = X[:, 0] * X[:, 1] + X[:, 2] + X[:, 3]
+    assert MarkerSelector(random_state=0).fit(X, signal > 0).get_support()[:4].all()
+    assert not trained
+    MarkerSelector(random_state=0).fit(X, signal + 0.1 * X[:, 7] ** 3 * X[:, 6] ** 3)
+    assert trained

@@ -25,7 +25,7 @@ from markersift.methods.search.network_correction import correct_with_network
 from markersift.methods.search.portable import portable_terms
 from markersift.methods.search.shares import LINE_SHARE
 from markersift.methods.search.terms import LINE, as_terms, family_sizes
-from markersift.methods.search.views import Views
+from markersift.methods.search.views import View, Views
 from markersift.methods.search.wide_scans import WideScanner
 from markersift.methods.search.working_set import MOST_NONLINEAR_TERMS, Family, WorkingSet
 from markersift.network.likelihoods import LIKELIHOODS
@@ -36,6 +36,9 @@ from markersift.units import Product
 _MOST_ROUNDS = 16
 _MOST_REFINEMENTS = 2
 _MOST_NETWORK_INPUTS = 40
+# Saves time: once the model leaves less than this share of the variance, in less than this share of a tall table's
+# samples, a network has nothing to add.
+_SEPARATED_SHARE = 0.1
 # Power: every fourth round the lines wait their turn, or many small effects would use up the rounds.
 _ROUNDS_A_CYCLE = 4
 # Power: refinements stop here, to leave room for terms that bring new features.
@@ -165,8 +168,8 @@ class _Search:
             yield from self.wide_scanner.scans(self.residual, view)
 
         # The network changes the residual, so the cheap scans are then worth another try.
-        has_new_residual = self.network_is_due
-        if self.network_is_due:
+        has_new_residual = self.network_is_due and not self._classes_are_separated(view)
+        if has_new_residual:
             self._train_network()
         if has_new_residual or not lines_first:
             yield scanner.scan_lines(self.residual)
@@ -175,6 +178,12 @@ class _Search:
             yield scanner.scan_near_admitted_terms(self.residual, view, self.signals)
         # Pairs with a distance are three times the work of the others, so a first look at them has to do.
         yield from self.wide_scanner.scans(self.residual, view, with_distances=not had_first_look)
+
+    def _classes_are_separated(self, view: View) -> bool:
+        """Whether little of the outcome is left, and in few samples. Either alone also holds for other outcomes."""
+        badly_fitted_share = view.features.samples / self.features.samples
+        unexplained_share = self.working.unexplained_share(self.residual)
+        return not view.is_first_look and max(badly_fitted_share, unexplained_share) < _SEPARATED_SHARE
 
     def _set_outputs(self, outputs: Tensor) -> None:
         self.outputs = outputs
