@@ -3,12 +3,14 @@
 Whole numbers multiply exactly. So a scan gives the same result on every machine, whichever way it multiplies.
 """
 
-from functools import cache
-from timeit import repeat
+from functools import cache, partial
+from timeit import timeit
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
+
+from markersift.network.runtime import computing
 
 STEPS_A_DEVIATION = 24
 """A standardised factor is rounded to so many steps. A byte then reaches 5.3, about as far as a distance does."""
@@ -20,9 +22,10 @@ _LARGEST_BYTE = 127
 _LARGEST_SUM = 2**31 - 1
 # So many products of two bytes sum to less than 2²⁴, up to which float32 has every whole number.
 _SAMPLES_AN_EXACT_SUM = 1024
-# The two ways are tried once, on matrices with so many rows and columns. One is usually five times the faster.
-_TRIAL_SIZE = 128
-_TRIALS = 3
+# The two ways are tried on matrices with so many rows and columns, at which one is usually five times the faster.
+# Smaller ones would mostly time the call. They take turns, so that a busy moment cannot fall on one alone.
+_TRIAL_SIZE = 256
+_TRIALS = 7
 
 
 class Weights(NamedTuple):
@@ -77,8 +80,10 @@ def _integers_are_better() -> bool:
     trial = torch.full((_TRIAL_SIZE, _TRIAL_SIZE), _LARGEST_BYTE, dtype=torch.int8)
     if not torch.equal(_as_integers(trial, trial), _as_floats(trial, trial)):
         return False
-    as_integers = min(repeat(lambda: _as_integers(trial, trial), number=1, repeat=_TRIALS))
-    as_floats = min(repeat(lambda: _as_floats(trial, trial), number=1, repeat=_TRIALS))
+    ways = [partial(multiply, trial, trial) for multiply in (_as_integers, _as_floats)]
+    with computing(1):  # Two threads that happen to share a core would time their waits for each other.
+        seconds = [[timeit(way, number=1) for way in ways] for _ in range(_TRIALS)]
+    as_integers, as_floats = map(min, zip(*seconds, strict=True))
     return as_integers < as_floats
 
 
