@@ -10,15 +10,6 @@ from cohorts import PANEL_SIZE, SET_ASIDE, class_cohorts, judged, load_cohorts, 
 from common import header, row
 from peers import FAST, METHODS, WHOLE_METHODS
 
-WIDEST = {
-    "boruta": 140,
-    "lassonet": 140,
-    "unipairs": 140,
-    "lassonet_quick": 550,
-    "multisurf": 2000,
-    "unipairs_quick": 6000,
-}
-"""The most features that a slow peer gets without `--everything`, so that the section takes about an hour."""
 REWEIGHTINGS = 1000
 """Random weightings of the subjects (a Bayesian bootstrap). They give a standard error to within about 2%."""
 NOISE = 2
@@ -26,7 +17,7 @@ NOISE = 2
 NOTABLE = 0.02
 """A peer's lead in AUC that is listed even if it may be noise, since a small cohort can prove little."""
 SIMULATED = "madelon"
-"""It has no part in the means, so only the fast methods get it without `--everything`."""
+"""It has no part in the means, so only the fast methods get it."""
 
 
 class Result(NamedTuple):
@@ -51,12 +42,6 @@ def _aucs(y, chances, weights):
         wins = np.heaviside(gaps, 0.5)
         aucs.append((cases @ wins * others).sum(axis=1) / cases.sum(axis=1) / others.sum(axis=1))
     return np.mean(aucs, axis=0)
-
-
-def _is_costly(name, cohort, features):
-    if cohort == SIMULATED:
-        return METHODS[name] not in FAST
-    return features > WIDEST.get(name, np.inf)
 
 
 def _measure(name, X, y, subjects, fitter, options):
@@ -128,7 +113,7 @@ def cohorts(options):
     results = {name: {} for name in ["markersift", *(options.methods or WHOLE_METHODS)]}
     for name in results:
         for cohort, (X, y, subjects) in data.items():
-            if _is_costly(name, cohort, X.shape[1]) and not options.everything:
+            if cohort == SIMULATED and METHODS[name] not in FAST:
                 results[name][cohort] = "not run"
                 continue
             try:
