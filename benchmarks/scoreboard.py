@@ -23,14 +23,27 @@ PROBLEMS |= {kind: partial(make_problem, kind) for kind in KINDS}
 GAMETES = ("gametes-2way-1000", "gametes-3way", "gametes-het50")
 
 
-def _true_on_top(fitter, name, tables):
-    """For each table, the true features among the method's first as many. Then its mean seconds."""
+def _cell(fitter, name, tables, template):
+    """A table's cell on the true features among the method's first as many, or else why it did not finish.
+
+    The `template` may show the `mean` count, those of `each` table, the tables with `all` of them, the number that are
+    `true`, and the mean `seconds`.
+    """
     counts, seconds = [], []
     for X, y, true in tables:
-        fit = fitter.fit(name, X, y, None, len(true))
+        try:
+            fit = fitter.fit(name, X, y, None, len(true))
+        except UnfinishedError as reason:
+            return str(reason)
         counts.append(int(np.isin(fit.chosen, true).sum()))
         seconds.append(fit.seconds)
-    return counts, np.mean(seconds)
+    return template.format(
+        mean=np.mean(counts),
+        each=", ".join(map(str, counts)),
+        all=counts.count(len(true)),
+        true=len(true),
+        seconds=np.mean(seconds),
+    )
 
 
 def simulated(options):
@@ -40,15 +53,8 @@ def simulated(options):
     header(title, ["problem", "true", *methods])
     for problem in options.problems:
         tables = [PROBLEMS[problem](random_state=seed) for seed in range(1000, 1000 + options.seeds)]
-        true_count = len(tables[0][2])
-        cells = []
-        for name in methods:
-            try:
-                counts, _ = _true_on_top(fitter, name, tables)
-                cells.append(f"{np.mean(counts):.1f} ({counts.count(true_count)})")
-            except UnfinishedError as reason:
-                cells.append(reason)
-        row(problem, true_count, *cells)
+        cells = [_cell(fitter, name, tables, "{mean:.1f} ({all})") for name in methods]
+        row(problem, len(tables[0][2]), *cells)
 
 
 def triples(options):
@@ -70,14 +76,7 @@ def gametes(options):
     problems = [[_shuffled_gametes(problem, seed) for seed in range(options.seeds)] for problem in GAMETES]
     header(f"True features on top (processor seconds): the mean of {options.seeds} shuffles", ["method", *GAMETES])
     for name in options.methods or WHOLE_METHODS:
-        cells = []
-        for tables in problems:
-            try:
-                counts, seconds = _true_on_top(fitter, name, tables)
-                cells.append(f"{np.mean(counts):g} of {len(tables[0][2])} ({seconds:.2f})")
-            except UnfinishedError as reason:
-                cells.append(reason)
-        row(name, *cells)
+        row(name, *(_cell(fitter, name, tables, "{mean:g} of {true} ({seconds:.2f})") for tables in problems))
 
 
 def _spiked_apples(mode):
@@ -94,14 +93,7 @@ def apples(options):
     fitter = Fitter(options.cap, options.keep)
     header("Spiked apples: spiked features in the top 22, of 22, for each group", ["method", "positive", "negative"])
     for name in options.methods or WHOLE_METHODS:
-        cells = []
-        for mode in "pos", "neg":
-            try:
-                counts, _ = _true_on_top(fitter, name, _spiked_apples(mode))
-                cells.append(", ".join(map(str, counts)))
-            except UnfinishedError as reason:
-                cells.append(reason)
-        row(name, *cells)
+        row(name, *(_cell(fitter, name, _spiked_apples(mode), "{each}") for mode in ("pos", "neg")))
 
 
 SECTIONS = {
