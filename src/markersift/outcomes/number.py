@@ -20,6 +20,7 @@ from markersift.outcomes.comparisons import Comparison
 from markersift.prose import examples
 from markersift.stats.association import correlations
 from markersift.stats.intervals import Interval
+from markersift.stats.ranks import equal_groups
 
 # A bias matters from this share of the errors' spread on. It then adds half to the squared error.
 _LARGE_BIAS = 0.7
@@ -61,8 +62,7 @@ class Number(Outcome):
         return {"Target": f"{name}: a number from {self.values.min():.4g} to {self.values.max():.4g}"}
 
     def contrast(self) -> Levels:
-        ranks = self.values.argsort(kind="stable").argsort()
-        return Levels(ranks * 2 // len(ranks), ["lower half", "upper half"])
+        return Levels(equal_groups(self.values, 2), ["lower half", "upper half"])
 
     def strata(self, subjects: NDArray, folds: int, random: np.random.Generator) -> NDArray:
         means = np.bincount(subjects, self.values) / np.bincount(subjects)

@@ -16,3 +16,9 @@ def midranks(values: NDArray) -> NDArray:
     ranks = np.empty(values.shape)
     np.put_along_axis(ranks, order, of_ties.repeat(lengths).reshape(values.shape), axis=-1)
     return ranks
+
+
+def equal_groups(values: NDArray, count: int) -> NDArray:
+    """Sort values into so many groups of one size, and give each value's group, from 0 for the lowest."""
+    ranks = values.argsort(kind="stable").argsort()
+    return ranks * count // len(ranks)

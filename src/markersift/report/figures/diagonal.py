@@ -47,12 +47,6 @@ def calibration_bins(samples: int) -> int:
     return int(np.clip(samples // _SAMPLES_A_BIN, _FEWEST_BINS, _MOST_BINS))
 
 
-def equal_groups(values: NDArray, count: int) -> NDArray:
-    """Sort values into so many groups of one size, and give each value's group, from 0 for the lowest."""
-    ranks = values.argsort(kind="stable").argsort()
-    return ranks * count // len(ranks)
-
-
 def draw_calibration(axes: Axes, predicted: NDArray, observed: NDArray, bins: NDArray, **look: Any) -> DataFrame:
     """Draw each bin's mean observation against its mean prediction, and give those means. Shapes are (points,)."""
     groups = DataFrame({"predicted": predicted, "observed": observed}).groupby(bins)

@@ -10,6 +10,7 @@ from markersift.report.figures import diagonal
 from markersift.report.figures.groups import shown_rows
 from markersift.report.figures.style import LEGEND_BELOW, LEGEND_BESIDE, dots_for, literal
 from markersift.report.kinds.base import Kind, Points, tested_in
+from markersift.stats.ranks import equal_groups
 from markersift.study.result import Study
 
 _COLOURED_QUANTILES = (0.05, 0.95)  # A few extreme outcomes must not use up the range of colours.
@@ -56,7 +57,7 @@ class NumberKind(Kind):
         means = []
         for cohort in tested_in(study):
             predicted = cohort.predictions.mean(0)[:, 0]
-            bins = diagonal.equal_groups(predicted, diagonal.calibration_bins(len(predicted)))
+            bins = equal_groups(predicted, diagonal.calibration_bins(len(predicted)))
             look = {"color": cohort.colour, "label": cohort.title}
             means.append(diagonal.draw_calibration(axes, predicted, cohort.outcome.values, bins, **look))
         values = np.concatenate(means)

@@ -22,6 +22,7 @@ from markersift.report.figures.style import (
     tidy,
 )
 from markersift.report.kinds.base import Kind, Tested, tested_in
+from markersift.stats.ranks import equal_groups
 from markersift.study.result import Study
 
 _CURVES_SIZE = (4.3, 3.9)
@@ -126,7 +127,7 @@ class SurvivalKind(Kind):
         figure, axes = diagonal.diagonal_plot("Predicted survival", "Observed survival", diagonal.SQUARE_WITH_LEGEND)
         for cohort, line, name in zip(tested_in(study), ("o-", "s--"), ("", ", validation"), strict=False):
             outcome = _survival(cohort.outcome)
-            groups = diagonal.equal_groups(_risks(cohort), diagonal.calibration_bins(int(outcome.event.sum())))
+            groups = equal_groups(_risks(cohort), diagonal.calibration_bins(int(outcome.event.sum())))
             predicted = pd.DataFrame(cohort.predictions.mean(0)[:, 1:]).groupby(groups).mean().to_numpy()
             by_group = [outcome.take(groups == code).risk_sets for code in np.unique(groups)]
             observed = np.array([sets.step_at(sets.kaplan_meier(), 1, outcome.horizons) for sets in by_group])
