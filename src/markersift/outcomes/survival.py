@@ -17,6 +17,7 @@ from markersift.prose import counted, examples
 from markersift.stats.association import correlations
 from markersift.stats.intervals import NORMAL_QUANTILE, Interval, newcombe_interval, ratio_interval
 from markersift.stats.moderated import FeatureTests
+from markersift.stats.ranks import equal_groups
 from markersift.stats.survival import RiskSets, concordance, cox_scores, fit_cox, proportional_hazards_p
 
 RECORD = np.dtype([("event", bool), ("time", float)])
@@ -155,8 +156,7 @@ class Survival(Outcome):
         return {"observed": self.time, "event": self.event.astype(int)}
 
     def contrast(self) -> Levels:
-        ranks = self.response()[:, 0].argsort(kind="stable").argsort()
-        return Levels(ranks * 2 // len(ranks), ["later or no event", "earlier event"])
+        return Levels(equal_groups(self.response()[:, 0], 2), ["later or no event", "earlier event"])
 
     def strata(self, subjects: NDArray, folds: int, random: np.random.Generator) -> NDArray:
         had_event = np.bincount(subjects, self.event) > 0
